@@ -1,0 +1,3 @@
+"""Linear regression for the command line."""
+
+__version__ = "0.1.0"

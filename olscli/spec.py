@@ -1,0 +1,69 @@
+"""What was asked."""
+
+from typing import NamedTuple
+
+
+class Reading(NamedTuple):
+    """How to read the files. None leaves a choice to the reader."""
+
+    sep: str | None = None
+    decimal: str | None = None
+    thousands: str | None = None
+    encoding: str | None = None
+    skip_rows: int | None = None
+    header: bool = True
+    na: tuple[str, ...] = ()
+    default_na: bool = True
+    date_format: str | None = None
+    sheet: str | None = None
+
+
+class Data(NamedTuple):
+    paths: tuple[str, ...]
+    reading: Reading = Reading()
+    scheduler: str | None = None
+
+
+class Inference(NamedTuple):
+    se: str = "classical"  # or hc0 to hc3, hac, cluster
+    clusters: tuple[str, ...] = ()
+    lags: int | None = None
+    time: str | None = None
+    level: float = 0.95
+
+
+class Spec(NamedTuple):
+    """One model, in the user's words. Either `y` or `formula` is set."""
+
+    y: str | None = None
+    x: tuple[str, ...] = ()
+    formula: str | None = None
+    log_y: bool = False
+    log_x: bool = False
+    intercept: bool | None = None  # None leaves it to the formula
+    where: str | None = None
+    weights: str | None = None
+    absorb: tuple[str, ...] = ()
+    references: tuple[str, ...] = ()  # each COL=LEVEL
+    by: tuple[str, ...] = ()
+    inference: Inference = Inference()
+
+
+class Experiment(NamedTuple):
+    treatment: str
+    control: str | None = None
+    permutations: int | None = None
+    seed: int | None = None
+
+
+class Population(NamedTuple):
+    """y = beta0 + beta1·x + u, for `simulate`."""
+
+    beta0: float
+    beta1: float
+    sigma: float
+    x_mean: float
+    x_sd: float
+    heteroskedastic: bool
+    endogeneity: float
+    errors: str  # normal, skewed or heavy

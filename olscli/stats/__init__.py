@@ -1,0 +1,1 @@
+"""The mathematics, on numpy arrays. No input or output."""

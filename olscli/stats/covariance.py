@@ -1,0 +1,132 @@
+"""The covariance of the coefficients.
+
+Each kind is held as `middle`: the covariance in the whitened basis, where X'X is the identity.
+The covariance of the coefficients is root' middle root.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from olscli.stats.arrays import Floats, Ints, Mask, diagonal, ratio, sandwich, times
+from olscli.stats.rows import Rows, mirrored, zero_products
+from olscli.stats.solve import Solution
+
+FULL_LEVERAGE = 1 - 1e-10
+
+
+class Covariance(NamedTuple):
+    middle: Floats  # (groups, columns, columns)
+    df: Ints  # of t, and of F's denominator
+
+    def of_combinations(self, whitened: Floats) -> Floats:
+        """Variances of combinations, given as (groups, combinations, columns)."""
+        return np.maximum(((whitened @ self.middle) * whitened).sum(axis=-1), 0)
+
+
+def classical(solution: Solution, df: Ints) -> Covariance:
+    identity = np.eye(solution.kept.shape[1]) * solution.kept[:, None, :]
+    return Covariance(identity * ratio(solution.ssr, df)[:, None, None], df)
+
+
+def leverage(rows: Rows, solution: Solution) -> Floats:
+    """h = w x'(X'WX)⁻¹x for anchored rows."""
+    if solution.delicate or (rows.group is None and not rows.sparse):
+        white = np.asarray(rows.transformed(solution.whitener).dense)
+        plain = np.einsum("ij,ij->j", white, white)
+    else:
+        plain = rows.quadratic(solution.bread)
+    return plain if rows.weights is None else plain * rows.weights
+
+
+def scores(rows: Rows, solution: Solution, kind: str = "hc0", hat: Floats | None = None) -> Rows:
+    """w·û·x for anchored rows. HC2 and HC3 inflate û by the leverage `hat`."""
+    residual = rows.dot(solution.residual)
+    if rows.weights is not None:
+        residual *= rows.weights
+    if hat is not None:
+        residual = ratio(residual, (1 - np.minimum(hat, 1)) ** (0.5 if kind == "hc2" else 1), 0.0)
+    if solution.delicate:
+        rows = rows.transformed(solution.whitener)
+    return rows.scaled(residual)._replace(weights=None)
+
+
+def from_meat(solution: Solution, meat: Floats, correction: Floats | float, df: Ints) -> Covariance:
+    """The sandwich around Σ ss', where each s is a score or a sum of scores."""
+    middle = meat if solution.delicate else sandwich(solution.whitener, meat)
+    # A perfect fit leaves only rounding in its residuals.
+    scale = np.where(df > 0, correction * (solution.ssr > 0), np.nan)
+    return Covariance(middle * scale[:, None, None], df)
+
+
+def heteroskedastic(solution: Solution, meat: Floats, kind: str, n: Ints, df: Ints) -> Covariance:
+    return from_meat(solution, meat, ratio(n, df) if kind == "hc1" else 1.0, df)
+
+
+def clustered(solution: Solution, meat: Floats, clusters: Ints, n: Ints, k: Ints) -> Covariance:
+    correction = ratio(clusters, clusters - 1) * ratio(n - 1, n - k)
+    return from_meat(solution, meat, correction, clusters - 1)
+
+
+def made_positive(solution: Solution, covariance: Covariance) -> tuple[Covariance, Mask]:
+    """Zero the negative eigenvalues that two-way clustering can give (Cameron et al. 2011)."""
+    middle = np.nan_to_num(covariance.middle)
+    values = np.linalg.eigvalsh(middle)
+    broken = values[:, 0] < -1e-10 * np.abs(values).max(axis=1)
+    middle = covariance.middle.copy()
+    for group in np.flatnonzero(broken):
+        at = np.ix_(solution.kept[group], solution.kept[group])
+        root = solution.root[group][at]
+        # As fixest does it, on the coefficients' own covariance.
+        sizes, directions = np.linalg.eigh(sandwich(root.T, middle[group][at]))
+        factor = np.linalg.solve(root.T, directions * np.sqrt(np.maximum(sizes, 0)))
+        middle[group][at] = factor @ factor.T
+    return Covariance(middle, covariance.df), broken
+
+
+def default_lags(n: Ints) -> Ints:
+    return np.floor(4 * (n / 100) ** (2 / 9) + 1e-12).astype(np.int64)
+
+
+def bartlett_meat(ordered: Iterable[Rows], shape: tuple[int, int], lags: Ints) -> Floats:
+    """Newey and West's Σ (1 − l/(L+1)) Γ(l), from scores sorted by group and then time.
+
+    It equals Σ mm'/(L+1), where m runs over the sums of L+1 consecutive scores in a series padded
+    with zeros, so the cost does not grow with L.
+    """
+    halves, pad = zero_products(shape), int(lags.max())
+    recent, last = np.zeros((shape[1], pad)), 0
+
+    def add(fresh: Floats, group: Ints) -> Floats:
+        series = np.concatenate([np.zeros((shape[1], 1)), recent, fresh], axis=1)
+        running = np.cumsum(series, axis=1)
+        if shape[0] == 1:
+            Rows.of(running[:, pad + 1 :] - running[:, : len(group)]).add_products(halves)
+        else:
+            before = running[:, np.arange(len(group)) + pad - lags[group]]
+            Rows.of(running[:, pad + 1 :] - before, group, shape[0]).add_products(halves)
+        return series[:, series.shape[1] - pad :]
+
+    for rows in ordered:
+        fresh = np.asarray(rows.densified().dense)
+        group = np.zeros(rows.size, np.int32) if rows.group is None else rows.group
+        previous = np.append(last, group[:-1])
+        starts = np.flatnonzero(group != previous).repeat(pad)
+        last = int(group[-1])
+        if len(starts):
+            fresh = np.insert(fresh, starts, 0.0, axis=1)
+            group = np.insert(group, starts, previous[starts])
+        recent = add(fresh, group)
+    if pad:
+        add(np.zeros((shape[1], pad)), np.full(pad, last))
+    return mirrored(halves) / (lags + 1)[:, None, None]
+
+
+def wald(estimate: Floats, covariance: Floats, rank: Ints) -> Floats:
+    """F = e'V⁺e / rank, for an estimate in the whitened basis. NaN if V has a lower rank."""
+    values, vectors = np.linalg.eigh(np.nan_to_num(covariance))
+    solid = values > 1e-12 * np.abs(diagonal(covariance)).max(axis=1, keepdims=True)
+    solid &= np.arange(values.shape[1])[::-1] < rank[:, None]
+    statistic = ratio(times(vectors.mT, estimate) ** 2, values * solid, 0.0).sum(axis=1)
+    return np.where(solid.sum(axis=1) == rank, ratio(statistic, rank), np.nan)

@@ -1,0 +1,53 @@
+"""Compact codes for the pairs of two keys that occur, such as firm and year."""
+
+import numpy as np
+
+from olscli.stats.arrays import Ints
+from olscli.stats.stream import Stream
+
+_TABLE_SIZE = 1 << 22
+
+
+class Crossing:
+    """Numbers the values in [0, span) that occur at least `least` times."""
+
+    def __init__(self, values: Stream[Ints], span: int, least: int = 1) -> None:
+        self._table = None
+        if span <= _TABLE_SIZE:
+            counts = values.fold(
+                lambda: np.zeros(span, np.int64), lambda total, part: np.add.at(total, part, 1)
+            )
+            self.cells = np.flatnonzero(counts >= least)
+            self._table = np.full(span, -1, np.int32)
+            self._table[self.cells] = np.arange(len(self.cells))
+            return
+
+        def add(parts: list[Ints], part: Ints) -> None:
+            parts.append(part)
+            if sum(map(len, parts[1:])) > max(len(parts[0]), _TABLE_SIZE):
+                parts[:] = [_at_most(parts, least)]
+
+        ordered = _at_most([np.zeros(0, np.int64), *values.fold(list, add)], least)
+        self.cells = ordered[least - 1 :][
+            ordered[least - 1 :] == ordered[: len(ordered) - least + 1]
+        ]
+
+    def codes(self, values: Ints) -> Ints:
+        """−1 for a value that has no code."""
+        if self._table is not None:
+            return self._table[values]
+        codes = np.full(len(values), -1, np.int32)
+        if len(self.cells):
+            order = np.argsort(values)  # Searching in order stays in the cache.
+            at = np.minimum(np.searchsorted(self.cells, values[order]), len(self.cells) - 1)
+            codes[order] = np.where(self.cells[at] == values[order], at, -1)
+        return codes
+
+
+def _at_most(parts: list[Ints], times: int) -> Ints:
+    """The values in order, each no more than this many times."""
+    ordered = np.concatenate(parts)
+    ordered.sort()
+    keep = np.ones(len(ordered), bool)
+    keep[times:] = ordered[times:] != ordered[:-times]
+    return ordered if keep.all() else ordered[keep]

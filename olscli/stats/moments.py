@@ -1,0 +1,175 @@
+"""Sums of squares and products: all that least squares needs to know about the rows.
+
+Products are taken about an anchor, one of the rows, so offsets cost no digits. Forming them squares
+the condition number; where that would show, they are summed again to about 30 digits.
+"""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from olscli.stats.arrays import Floats, Ints, Mask, diagonal, ratio
+from olscli.stats.double import Double, two_sum
+from olscli.stats.rows import Rows, mirrored, zero_products
+from olscli.stats.stream import Stream
+
+# float64 is trusted while the correlation matrix has no eigenvalue below this: 11 digits or more.
+WELL_CONDITIONED = 1e-5
+# Fewer numbers than this get all their digits whatever their conditioning, as it costs nothing.
+_CHEAP = 20_000
+
+
+class Moments(NamedTuple):
+    anchor: Floats  # (groups, columns); zero for the constant and for dummies
+    gram: Double  # (groups, columns, columns): Σ w (x − anchor)(x − anchor)'
+
+    def about(self, anchor: Floats) -> "Moments":
+        if np.array_equal(anchor, self.anchor):
+            return self
+        step = Double(*two_sum(self.anchor, -anchor))
+        gram = self.gram + step[:, :, None] * self.gram[:, :1, :]
+        return Moments(anchor, gram + gram[:, :, :1] * step[:, None, :])
+
+    def merge(self, other: "Moments") -> "Moments":
+        return Moments(self.anchor, self.gram + other.about(self.anchor).gram)
+
+    @property
+    def weight(self) -> Floats:
+        return self.gram.high[:, 0, 0]
+
+    def means(self) -> Floats:
+        return self.anchor + ratio(self.gram.high[:, 0], self.weight[:, None])
+
+    def _centring(self) -> Double:
+        total = self.gram[:, 0, :1]
+        return self.gram[:, 0] / Double(np.where(total.high > 0, total.high, 1.0), total.low)
+
+    def variation(self) -> Floats:
+        """Σ w (x − mean)² for each column."""
+        squares = Double(diagonal(self.gram.high), diagonal(self.gram.low))
+        return np.maximum((squares - self.gram[:, 0] * self._centring()).high, 0)
+
+    def covariation(self) -> Floats:
+        """Σ w (x − mean)(x − mean)'."""
+        return (self.gram - self.gram[:, :, :1] * self._centring()[:, None, :]).high
+
+
+def summarise(
+    rows: Stream[Rows], shape: tuple[int, int], used: Mask | None = None, centred: bool = False
+) -> Moments:
+    """The moments of some rows, accurate enough to solve for the `used` columns."""
+    anchor = np.zeros(shape) if centred else any_row(rows, shape)
+    halves = rows.fold(
+        lambda: zero_products(shape),
+        lambda total, part: (
+            (part if centred else part.minus(anchor)).weighted().add_products(total)
+        ),
+    )
+    gram = Double(mirrored(halves))
+    delicate = ill_conditioned(correlations(gram.high, used)[0])
+    if delicate.any():
+        gram[delicate] = _exact_gram(rows, anchor, delicate)
+    return Moments(anchor, gram)
+
+
+def summarise_block(rows: Rows) -> Moments:
+    stream = Stream.of(rows)
+    if rows.size * rows.shape[1] > _CHEAP:
+        return summarise(stream, rows.shape)
+    anchor = any_row(stream, rows.shape)
+    return Moments(anchor, _exact_products(rows, anchor))
+
+
+def any_row(rows: Stream[Rows], shape: tuple[int, int]) -> Floats:
+    """One row from each group, as an anchor. A constant column then cancels exactly."""
+
+    def add(anchor: Floats, part: Rows) -> None:
+        if part.group is None:
+            groups: Any = 0
+            chosen: Any = part.size // 2
+        else:
+            chosen = np.flatnonzero(np.isnan(anchor[:, 0])[part.group])
+            groups = part.group[chosen]
+        for at, vector in zip(part.columns, part.dense, strict=True):
+            anchor[groups, at] = vector[chosen]
+
+    anchor = rows.fold(
+        lambda: np.full(shape, np.nan), add, lambda a, b: np.where(np.isnan(a), b, a)
+    )
+    anchor[np.isnan(anchor)] = anchor[:, 0] = 0
+    return anchor
+
+
+def correlations(gram: Floats, used: Mask | None) -> tuple[Floats, Floats]:
+    """The Gram matrix scaled to a unit diagonal, and the scales: zero for idle columns."""
+    scale = ratio(1.0 if used is None else used, np.sqrt(np.abs(diagonal(gram))), 0.0)
+    scaled = gram * scale[:, :, None] * scale[:, None, :]
+    diagonal(scaled)[:] = 1
+    return scaled, scale
+
+
+def ill_conditioned(correlation: Floats) -> Mask:
+    groups, width, _ = correlation.shape
+    shifted = correlation - WELL_CONDITIONED * np.eye(width)
+    try:
+        np.linalg.cholesky(shifted)
+    except np.linalg.LinAlgError:
+        return np.linalg.eigvalsh(shifted)[:, 0] <= 0 if groups > 1 else np.array([True])
+    return np.zeros(groups, bool)
+
+
+def _exact_gram(rows: Stream[Rows], anchor: Floats, wanted: Mask) -> Double:
+    renumbered = np.cumsum(wanted) - 1
+    anchor = anchor[wanted]
+
+    def products(part: Rows) -> Iterator[Double]:
+        if part.group is not None:
+            kept = np.flatnonzero(wanted[part.group])
+            group = renumbered[part.group[kept]]
+            part = part.take(kept)._replace(group=group, shape=anchor.shape)
+        if part.size:
+            yield _exact_products(part, anchor)
+
+    return rows.flat_map(products).reduce(Double.__add__)
+
+
+def _exact_products(rows: Rows, anchor: Floats) -> Double:
+    """Cut each column into slices whose products sum without rounding (Ozaki et al. 2012)."""
+    groups, width = rows.shape
+    count = len(rows.dense)
+    dense = np.empty((3, count, rows.size))
+    sparse: list[tuple[Ints, Floats]] = []
+    root = None if rows.weights is None else np.sqrt(rows.weights)
+    for index, (at, values) in enumerate(rows.slots()):
+        offset = rows.pick(anchor, at) if index < count else np.float64(0)
+        if root is None:
+            rest, error = two_sum(values, -offset)
+        else:
+            rest, error = (values - offset) * root, np.zeros(1)
+        slices = dense[:, index] if index < count else np.empty((3, rows.size))
+        owner = rows.group
+        if index >= count:
+            owner = at if owner is None else owner * np.int64(width) + at
+        for out in slices[:2]:
+            _leading_bits(rest, owner, out)
+            rest -= out
+        np.add(rest, error, out=slices[2])
+        if index >= count:
+            sparse += [(at + i * width, slices[i]) for i in range(3)]
+    columns = [at + i * width for i in range(3) for at in rows.columns]
+    sliced = Rows((groups, 3 * width), dense.reshape(3 * count, -1), columns, sparse, rows.group)
+    parts = sliced.gram().reshape(groups, 3, width, 3, width)
+    total = Double((parts[:, 2].sum(axis=2) + parts[:, :2, :, 2].sum(axis=1)))
+    for i, j in ((1, 1), (0, 1), (1, 0), (0, 0)):
+        total = total + Double(parts[:, i, :, j])
+    return total
+
+
+def _leading_bits(values: Floats, owner: Ints | None, out: Floats) -> None:
+    """Round to a grid of 2⁻²⁶ of the norm: by Cauchy-Schwarz, sums of products fit 53 bits."""
+    squares = values @ values if owner is None else np.bincount(owner, values * values)
+    rounder = np.ldexp(1.5, np.frexp(np.sqrt(squares))[1] + 26)
+    rounder = rounder if owner is None else rounder[owner]
+    np.add(values, rounder, out=out)
+    out -= rounder

@@ -1,0 +1,163 @@
+"""Rows of a design matrix, and the products that are summed over them.
+
+Column 0 is the constant and the last column is y. A category's dummies are never spelt out: each
+row stores which column is not zero. Every result has a leading axis of groups, of length 1 for an
+ordinary fit, so `--by` and simulated replicates run through the same code.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from olscli.stats.arrays import Floats, Ints, add_by, diagonal
+
+# With this many products to a group, one BLAS call for each group beats scattering them.
+_BLAS_WORTHWHILE = 3_000
+
+
+class Rows(NamedTuple):
+    shape: tuple[int, int]  # groups, columns
+    dense: Sequence[Floats] | Floats
+    columns: list[int]  # where each dense vector belongs
+    sparse: list[tuple[Ints, Floats]]  # each row's column, and its value there
+    group: Ints | None = None
+    weights: Floats | None = None
+
+    @staticmethod
+    def of(
+        vectors: Sequence[Floats] | Floats, group: Ints | None = None, groups: int = 1
+    ) -> "Rows":
+        return Rows((groups, len(vectors)), vectors, list(range(len(vectors))), [], group)
+
+    @property
+    def size(self) -> int:
+        return len(self.dense[0])
+
+    def slots(self) -> list[tuple[Any, Floats]]:
+        return [*zip(self.columns, self.dense, strict=True), *self.sparse]
+
+    def pick(self, table: Any, *index: Any) -> Any:
+        """Each row's entry in a table whose first axis is the group."""
+        return table[(0 if self.group is None else self.group, *index)]
+
+    def take(self, index: Any) -> "Rows":
+        return self._replace(
+            dense=[vector[index] for vector in self.dense],
+            sparse=[(at[index], values[index]) for at, values in self.sparse],
+            group=None if self.group is None else self.group[index],
+            weights=None if self.weights is None else self.weights[index],
+        )
+
+    def minus(self, anchor: Floats) -> "Rows":
+        dense = np.empty((len(self.dense), self.size))
+        for out, at, vector in zip(dense, self.columns, self.dense, strict=True):
+            np.subtract(vector, self.pick(anchor[:, at]) if at else 0.0, out=out)
+        return self._replace(dense=dense)
+
+    def scaled(self, by: Floats) -> "Rows":
+        sparse = [(at, values * by) for at, values in self.sparse]
+        return self._replace(dense=np.multiply(self.dense, by), sparse=sparse)
+
+    def weighted(self) -> "Rows":
+        """Rows times √w, on which weighted least squares is ordinary."""
+        if self.weights is None:
+            return self
+        return self.scaled(np.sqrt(self.weights))._replace(weights=None)
+
+    def densified(self) -> "Rows":
+        if not self.sparse and len(self.columns) == self.shape[1]:
+            return self._replace(dense=np.asarray(self.dense))
+        dense = np.zeros((self.shape[1], self.size))
+        dense[self.columns] = self.dense
+        for at, values in self.sparse:
+            dense[at, np.arange(self.size)] = values
+        return self._replace(dense=dense, columns=list(range(len(dense))), sparse=[])
+
+    def dot(self, vectors: Floats) -> Floats:
+        """x'v for each row x, where v is its group's vector."""
+        if self.group is None and not self.sparse:
+            return vectors[0, self.columns] @ np.asarray(self.dense)
+        total = np.zeros(self.size)
+        for at, values in self.slots():
+            total += values * self.pick(vectors, at)
+        return total
+
+    def transformed(self, matrices: Floats) -> "Rows":
+        """Mx for each row x, where M is its group's matrix."""
+        if self.group is None:
+            dense = matrices[0] @ np.asarray(self.densified().dense)
+        else:
+            dense = np.array([self.dot(matrices[:, i]) for i in range(matrices.shape[1])])
+        return Rows.of(dense, self.group, self.shape[0])._replace(weights=self.weights)
+
+    def quadratic(self, matrices: Floats) -> Floats:
+        """x'Mx for each row x, where M is its group's symmetric matrix."""
+        total = np.zeros(self.size)
+        for same, (i, a), (j, b) in self._pairs():
+            total += (a * b if same else 2 * a * b) * self.pick(matrices, i, j)
+        return total
+
+    def add_sums(self, totals: Floats, codes: Ints | None) -> None:
+        """Add each row to totals[:, code]."""
+        for at, values in self.slots():
+            if isinstance(at, int):
+                add_by(totals[at], codes, values, self.size)
+            else:
+                start = at * np.int64(totals.shape[1])
+                np.add.at(totals.reshape(-1), start if codes is None else start + codes, values)
+
+    def add_products(self, halves: Floats) -> None:
+        """Add xx' for each row x to its group's matrix, on one side of the diagonal only."""
+        groups, width = self.shape
+        by_blas = groups == 1 or self.size * len(self.dense) ** 2 > groups * _BLAS_WORTHWHILE * 2
+        if by_blas:
+            self._add_dense_products(halves)
+        if by_blas and not self.sparse:
+            return
+        flat = halves.reshape(-1)
+        start = 0 if self.group is None else self.group * np.int64(width * width)
+        for _, (i, a), (j, b) in self._pairs(len(self.dense) if by_blas else 0):
+            if isinstance(j, int):
+                np.add.at(flat[i * width + j :], start, a * b)
+            else:
+                np.add.at(flat, start + i * width + j, a * b)
+
+    def gram(self) -> Floats:
+        halves = zero_products(self.shape)
+        self.add_products(halves)
+        return mirrored(halves)
+
+    def _pairs(self, first: int = 0) -> Iterator[tuple[bool, Any, Any]]:
+        slots = self.slots()
+        for t in range(first, len(slots)):
+            for s in range(t + 1):
+                yield s == t, slots[s], slots[t]
+
+    def _add_dense_products(self, halves: Floats) -> None:
+        dense, groups = np.asarray(self.dense), self.shape[0]
+        if self.group is None or groups == 1:
+            products = (dense @ dense.T)[None]
+        else:
+            order = np.argsort(self.group.astype(np.min_scalar_type(groups)), kind="stable")
+            ends = np.cumsum(np.bincount(self.group, minlength=groups)).tolist()
+            table = dense.T.take(order, axis=0)
+            products = np.empty((groups, len(dense), len(dense)))
+            for out, start, end in zip(products, [0, *ends], ends, strict=False):
+                part = table[start:end]
+                np.dot(part.T, part, out=out)
+        if len(dense) == self.shape[1]:
+            halves += np.triu(products)
+        else:
+            at = np.array(self.columns)
+            halves[:, at[:, None], at] += np.triu(products)
+
+
+def zero_products(shape: tuple[int, int]) -> Floats:
+    return np.zeros((*shape, shape[1]))
+
+
+def mirrored(halves: Floats) -> Floats:
+    whole = halves + halves.mT
+    diagonal(whole)[:] = diagonal(halves)
+    return whole

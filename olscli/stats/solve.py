@@ -1,0 +1,139 @@
+"""Least squares from moments.
+
+The Gram matrix of [1, X, y] is factored as L D L'. Row j of L⁻¹ is the combination that leaves
+column j's residual on the columns before it, and D[j] is that residual's sum of squares. So the
+last row holds the coefficients and SSR, and a vanishing D[j] shows what column j repeats.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from olscli.stats.arrays import EPSILON, Floats, Mask, diagonal, ratio, times
+from olscli.stats.double import Double
+from olscli.stats.moments import WELL_CONDITIONED, Moments, correlations, ill_conditioned
+
+# An x is collinear when the columns before it leave less than this share of its spread.
+_COLLINEAR = 1e-10
+# A fit is perfect below this share, the accuracy of the exact products.
+_PERFECT = 2e-15
+# Problems with fewer operations than this get all their digits, as it costs nothing.
+_CHEAP = 20_000
+
+
+class Solution(NamedTuple):
+    """Every array has a leading axis of groups."""
+
+    anchor: Floats
+    kept: Mask  # the columns that have a coefficient
+    coefficients: Floats  # zero where not kept
+    combinations: Floats  # L⁻¹, for anchored rows
+    whitener: Floats  # W, with W(x − anchor) orthonormal over the sample
+    bread: Floats  # W'W
+    root: Floats  # W for unanchored rows: (X'X)⁻¹ = root' root
+    projection: Floats  # y's coordinates in the whitened basis
+    ssr: Floats
+    rounding: Floats  # the input's rounding error, as a share of each column's residual
+    delicate: bool  # whether products of unwhitened rows would lose digits
+
+    @property
+    def residual(self) -> Floats:
+        """The vector whose product with an anchored row is that row's residual."""
+        return self.combinations[:, -1]
+
+
+def solve(moments: Moments, used: Mask, noise: Floats | None = None) -> Solution:
+    """Regress the last column on the other `used` ones.
+
+    `noise` is the norm of the error in each column, if there is more than its own rounding.
+    """
+    if not used[:, 0].any():
+        moments = moments.about(np.zeros_like(moments.anchor))
+    anchor, gram = moments
+    groups, width = used.shape
+    squares = np.abs(diagonal(gram.high))
+    if noise is None:
+        noise = rounding_noise(moments)
+    correlation, scale = correlations(gram.high, used)
+    careful = ill_conditioned(correlation) | (groups * width**3 < _CHEAP)
+    careful |= (noise * scale > np.sqrt(WELL_CONDITIONED / width) / 2).any(axis=1)
+
+    combinations, pivots = Double(np.zeros_like(gram.high)), np.zeros((groups, width))
+    projection = np.zeros((groups, width))
+    if not careful.all():
+        quick = ~careful if careful.any() else slice(None)
+        combinations.high[quick], pivots[quick], projection[quick] = _cholesky(
+            correlation[quick], scale[quick]
+        )
+    if careful.any():
+        combinations[careful], pivots[careful], projection[careful] = _eliminate(
+            gram[careful], used[careful], noise[careful]
+        )
+
+    kept = pivots > 0
+    kept[:, -1] = False
+    inverse_norm = ratio(kept, np.sqrt(pivots), 0.0)[:, :, None]
+    unanchored = combinations.high.copy()
+    unanchored[:, :, 0] -= times(unanchored, anchor)
+    if careful.any():
+        exact = combinations[careful]
+        moved = exact[:, :, 0] - (exact * Double(anchor[careful][:, None, :])).sum()
+        unanchored[careful, :, 0] = moved.high
+    coefficients = np.where(kept, 0.0 - unanchored[:, -1], 0.0)
+    whitener = combinations.high * inverse_norm
+    return Solution(
+        anchor=anchor,
+        kept=kept,
+        coefficients=coefficients,
+        combinations=combinations.high,
+        whitener=whitener,
+        bread=whitener.mT @ whitener,
+        root=unanchored * inverse_norm,
+        projection=projection,
+        ssr=pivots[:, -1],
+        rounding=np.sqrt(times(whitener**2, noise**2)),
+        delicate=bool((times(whitener**2, squares) > 1 / WELL_CONDITIONED).any()),
+    )
+
+
+def rounding_noise(moments: Moments) -> Floats:
+    """A bound on the norm of what rounding to float64 did to each column."""
+    anchor, gram = moments
+    spread = np.sqrt(np.abs(diagonal(gram.high)))
+    return 3 * EPSILON * (spread + np.abs(anchor) * np.sqrt(moments.weight)[:, None])
+
+
+def _cholesky(correlation: Floats, scale: Floats) -> tuple[Floats, Floats, Floats]:
+    lower = np.linalg.cholesky(correlation)
+    safe = np.where(scale > 0, scale, 1.0)
+    norms = diagonal(lower) / safe
+    combinations = np.tril(np.linalg.inv(lower)) * safe[:, None, :] * norms[:, :, None]
+    diagonal(combinations)[:] = 1
+    projection = lower[:, -1] / safe[:, -1:]
+    projection[:, -1] = 0
+    return combinations, norms**2 * (scale > 0), projection
+
+
+def _eliminate(gram: Double, used: Mask, noise: Floats) -> tuple[Double, Floats, Floats]:
+    """Gaussian elimination in double-double. L⁻¹ grows in the columns already eliminated."""
+    groups, width = used.shape
+    work = gram.masked(used[:, :, None] & used[:, None, :])
+    spread = np.sqrt(np.abs(diagonal(work.high)))
+    pivots, projection = np.zeros((groups, width)), np.zeros((groups, width))
+    for j in range(width):
+        pivot = work[:, j, j].masked(True)
+        work[:, j, j] = Double(np.ones(groups))
+        parts = work.high[:, j, : j + 1]
+        floor = ((parts * (noise + _PERFECT * spread)[:, : j + 1]) ** 2).sum(axis=1)
+        if j < width - 1:
+            floor += (_COLLINEAR * spread[:, j]) ** 2
+        keep = pivot.high > floor
+        pivots[:, j] = np.where(keep, pivot.high, 0.0)
+        if j < width - 1:
+            projection[:, j] = ratio(work.high[:, -1, j], np.sqrt(pivots[:, j]), 0.0)
+            pivot[~keep] = Double(np.ones(1))
+            factors = (work[:, j + 1 :, j] / pivot[:, None]).masked(keep[:, None])
+            work[:, j + 1 :, j] = Double(np.zeros(1))
+            if keep.any():
+                work[:, j + 1 :] = work[:, j + 1 :] - factors[:, :, None] * work[:, j, None, :]
+    return work.masked(np.tri(width, dtype=bool)), pivots, projection

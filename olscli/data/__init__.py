@@ -1,0 +1,1 @@
+"""Files to numeric blocks. The only package that uses polars."""

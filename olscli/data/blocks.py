@@ -1,0 +1,225 @@
+"""Which rows count, and a batch of them as arrays."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from olscli import limits
+from olscli.data.cells import Field, Kind
+from olscli.data.expressions import Compiler
+from olscli.data.labels import JOINER, Labels
+from olscli.data.reader import Batch
+from olscli.data.table import RowIds, id_array
+from olscli.errors import DataError
+from olscli.phrases import quoted
+from olscli.stats.arrays import Floats, Ints, Mask
+from olscli.syntax import Node
+
+
+class Block(NamedTuple):
+    values: list[Floats]  # one for each of the plan's numbers
+    codes: list[Ints]  # one for each of its keys
+    ids: RowIds
+    weights: Floats | None = None
+    group: Ints | None = None
+
+    def take(self, index: Any) -> "Block":
+        return Block(
+            [values[index] for values in self.values],
+            [codes[index] for codes in self.codes],
+            self.ids[index] if isinstance(index, slice) else id_array(self.ids)[index],
+            None if self.weights is None else self.weights[index],
+            None if self.group is None else self.group[index],
+        )
+
+    def kept(self, keep: Mask) -> list["Block"]:
+        """These rows as a block, or no block if there are none."""
+        if keep.all():
+            return [self]
+        return [self.take(np.flatnonzero(keep))] if keep.any() else []
+
+    def split(self, width: int) -> list["Block"]:
+        """Slices that stay small when spelt out to this many columns."""
+        rows = max(2_000_000 // width, 1)
+        return [self.take(slice(start, start + rows)) for start in range(0, len(self.ids), rows)]
+
+
+class Plan:
+    """The variables to take from each row. Analyses add to it, and get back their indices."""
+
+    def __init__(self, kinds: dict[str, Kind]) -> None:
+        self.kinds = kinds
+        self.compiler = Compiler(kinds)
+        self.numbers: list[Node] = []
+        self.keys: list[Node] = []
+        self.categories: set[int] = set()  # keys that become dummies
+        self.by: list[Node] = []
+        self.weights: int | None = None
+        self.where: pl.Expr | None = None
+        self._expressions: dict[str, pl.Expr] = {}
+
+    @property
+    def fields(self) -> list[Field]:
+        return list(self.compiler.fields.values())
+
+    def number(self, node: Node) -> int:
+        index = _index(self.numbers, node)
+        self._expressions[f"number {index}"] = self.compiler.number(node)
+        return index
+
+    def key(self, node: Node) -> int:
+        index = _index(self.keys, node)
+        self._expressions[f"key {index}"] = self.compiler.label(node)
+        return index
+
+    def group_by(self, nodes: list[Node]) -> None:
+        self.by, labels = nodes, [self.compiler.label(node) for node in nodes]
+        if labels:
+            joined = pl.concat_str(labels, separator=JOINER) if len(labels) > 1 else labels[0]
+            self._expressions["group"] = joined
+
+    def evaluate(self, frame: pl.DataFrame) -> dict[str, pl.Series]:
+        wanted = self._expressions | ({} if self.where is None else {"where": self.where})
+        # A query costs more than the columns that need none.
+        found = {k: frame[e.meta.output_name()] for k, e in wanted.items() if e.meta.is_column()}
+        if computed := {name: e for name, e in wanted.items() if name not in found}:
+            found |= frame.with_columns(**computed).select(*computed).to_dict()
+        return found
+
+
+def _index(nodes: list[Node], node: Node) -> int:
+    key = node.key
+    for index, other in enumerate(nodes):
+        if (
+            other.text == node.text
+            or (other.op != "column" or node.op != "column")
+            and other.key == key
+        ):
+            return index
+    nodes.append(node)
+    return len(nodes) - 1
+
+
+class Tally:
+    """What became of the rows, and the range of each number."""
+
+    def __init__(self, numbers: int) -> None:
+        self.rows: Counter[str] = Counter()  # "used", or the reason for leaving them out
+        self.tokens: Counter[tuple[str, str]] = Counter()  # missing values, by column and spelling
+        self.invalid: dict[tuple[str, str], tuple[int, int]] = {}  # count, and first row's id
+        self.low, self.high = np.full(numbers, np.inf), np.full(numbers, -np.inf)
+        self.log_weights = 0.0
+
+    def merge(self, other: "Tally") -> "Tally":
+        self.rows.update(other.rows)
+        self.tokens.update(other.tokens)
+        for problem, (count, first) in other.invalid.items():
+            before, first = self.invalid.get(problem, (0, first))
+            self.invalid[problem] = before + count, first
+        self.low, self.high = np.minimum(self.low, other.low), np.maximum(self.high, other.high)
+        self.log_weights += other.log_weights
+        return self
+
+
+class Selection(NamedTuple):
+    """The rows of a batch that count."""
+
+    block: Block  # without codes
+    labels: list[pl.Series]  # for each key, and then for the group
+    index: Ints | None  # where the rows stand in the batch; None if they all count
+    tally: Tally
+
+
+def select(plan: Plan, batch: Batch, groups: Labels | None = None) -> Selection:
+    columns, tally = plan.evaluate(batch.frame), Tally(len(plan.numbers))
+    where, keep = columns.pop("where", None), np.ones(len(batch.ids), bool)
+
+    def drop(reason: str, rows: Mask) -> Mask:
+        rows = rows & keep
+        if count := int(np.count_nonzero(rows)):
+            keep[rows] = False
+            tally.rows[reason] += count
+            if groups:
+                groups.count_dropped(reason, columns["group"].filter(rows))
+        return rows
+
+    if where is not None:
+        drop("filtered", (~where).fill_null(False).to_numpy())
+    if holes := [
+        s.is_null() for s in (*columns.values(), where) if s is not None and s.has_nulls()
+    ]:
+        hole = holes[0]
+        for other in holes[1:]:
+            hole |= other
+        tally.tokens = _missing_tokens(plan.fields, batch, drop("missing", hole.to_numpy()))
+    if plan.weights is not None:
+        drop("zero_weight", (columns[f"number {plan.weights}"] == 0).fill_null(False).to_numpy())
+
+    index, ids = None, batch.ids
+    if not keep.all():
+        index, mask = np.flatnonzero(keep), pl.Series(keep)
+        columns, ids = {name: s.filter(mask) for name, s in columns.items()}, id_array(ids)[index]
+    values = [columns[f"number {i}"].to_numpy() for i in range(len(plan.numbers))]
+    labels = [columns[f"key {i}"] for i in range(len(plan.keys))]
+    block = Block(values, [], ids, None if plan.weights is None else values[plan.weights])
+    tally.rows["used"] = len(ids)
+    if len(ids):
+        tally.low, tally.high = (np.array([f(v) for v in values]) for f in (np.min, np.max))
+        _find_invalid(plan, batch, block, index, tally)
+        if block.weights is not None and not tally.invalid:
+            tally.log_weights = float(np.log(block.weights).sum())
+    return Selection(block, [*labels, *([columns["group"]] if plan.by else [])], index, tally)
+
+
+def encoded(plan: Plan, selection: Selection, dictionaries: Sequence[Labels]) -> Block:
+    codes = [d.encode(labels) for d, labels in zip(dictionaries, selection.labels, strict=True)]
+    for key in plan.categories:
+        if codes[key].max() >= limits.LEVELS:
+            raise too_many_levels(plan.keys[key].name, f"more than {limits.LEVELS:,} values")
+    group = codes.pop() if plan.by else None
+    return selection.block._replace(codes=codes, group=group)
+
+
+def too_many_levels(name: str, reason: str) -> DataError:
+    return DataError(
+        f"{quoted(name)} has {reason}, so it looks like an identifier, not a category. "
+        f"To hold it fixed, use --absorb {name}"
+    )
+
+
+def _missing_tokens(fields: list[Field], batch: Batch, rows: Mask) -> Counter[tuple[str, str]]:
+    tokens: Counter[tuple[str, str]] = Counter()
+    dropped = pl.Series(rows)
+    for name, id_ in {field.name: field.id for field in fields}.items():
+        if batch.frame[id_].has_nulls():
+            cells = batch.raw[name].filter(batch.frame[id_].is_null() & dropped)
+            tokens[name, ""] += cells.null_count()
+            if len(spelt := cells.drop_nulls()):
+                for token, count in spelt.cast(pl.String).alias("token").value_counts().iter_rows():
+                    tokens[name, token.strip()] += count
+    return +tokens
+
+
+def _find_invalid(plan: Plan, batch: Batch, block: Block, index: Ints | None, tally: Tally) -> None:
+    def record(problem: str, condition: str, rows: Mask) -> None:
+        if rows.any():
+            first = int(block.ids[int(rows.argmax())])
+            tally.invalid[problem, condition] = int(rows.sum()), first
+
+    sound = (tally.low >= -limits.MAGNITUDE) & (tally.high <= limits.MAGNITUDE)
+    for number in np.flatnonzero(~sound):
+        node, values = plan.numbers[number], block.values[number]
+        bad = ~(np.abs(values) <= limits.MAGNITUDE)
+        for hazard, problem, condition in plan.compiler.hazards(node):
+            rows = batch.frame.with_columns(at=hazard)["at"].fill_null(False).to_numpy()
+            rows = bad & (rows if index is None else rows[index])
+            record(problem, condition, rows)
+            bad &= ~rows
+        problem = f"{node.name} is infinite, undefined or beyond ±{limits.MAGNITUDE:g}"
+        record(problem, f"abs({node.text}) < {limits.MAGNITUDE:g}", bad)
+    if block.weights is not None:
+        node = plan.numbers[plan.weights or 0]
+        record(f"The weight {node.name} is negative", f"{node.text} > 0", block.weights < 0)

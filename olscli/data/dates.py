@@ -1,0 +1,84 @@
+"""Dates and times as days since 1970-01-01."""
+
+import re
+from datetime import datetime
+from itertools import product
+
+import polars as pl
+
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+SHAPE = (
+    r"(?i)^([0-9]{4}[-/.][0-9]{1,2}[-/.][0-9]{1,2}|[0-9]{1,2}[-/.][0-9]{1,2}[-/.]([0-9]{2}){1,2})($|[ T,])"
+    rf"|^[0-9]{{4}}[-/](0[1-9]|1[0-2])$|^([0-9]{{1,2}}[- /]?)?{_MONTH}[- /]?([0-9]{{1,2}},? )?[0-9]{{2}}"
+    r"|^[0-9]{1,2}:[0-9]{2}(:[0-9.]+)?( ?[ap]m)?$"
+)
+# Dates whose day and month could be either way round. With points, the day is first everywhere.
+_TWO_WAYS = r"^([0-9]{1,2})[-/]([0-9]{1,2})[-/][0-9]{2}"
+_YEAR_FIRST = ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y-%m", "%Y/%m"]
+_YEAR_LAST = ["%d.%m.%Y", "%d %B %Y", "%d-%B-%Y", "%d/%B/%Y", "%d%B%Y", "%B %d, %Y", "%B %d %Y"]
+_YEAR_LAST += ["%B %Y", "%B-%Y"]
+_ORDERED = {"day": ["%d/%m/%Y", "%d-%m-%Y"], "month": ["%m/%d/%Y", "%m-%d-%Y"]}
+_CLOCKS = ["%H:%M:%S", "%H:%M", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S %p", "%I:%M%p"]
+_MICROSECONDS = 86_400e6
+
+
+def days(moments: pl.Series) -> pl.Series:
+    if moments.dtype == pl.Date:
+        return moments.to_physical().cast(pl.Float64)
+    unit = "ns" if moments.dtype == pl.Time else getattr(moments.dtype, "time_unit", "us")
+    per_day = _MICROSECONDS * {"ms": 1e-3, "us": 1, "ns": 1e3}[unit]
+    return moments.to_physical().cast(pl.Float64) / per_day
+
+
+def evidence(cells: pl.Series) -> tuple[str | None, int | None]:
+    """Whether the cells show the day or the month first, and the first that fits either."""
+    if not cells.str.contains(_TWO_WAYS).any():
+        return None, None
+    first, second = (cells.str.extract(_TWO_WAYS, group).cast(pl.Int8) for group in (1, 2))
+    by_day, by_month = (first > 12).sum(), (second > 12).sum()
+    either = (first != second).arg_true()
+    shown = None if not (by_day or by_month) else "day" if by_day >= by_month else "month"
+    return shown, either[0] if len(either) else None
+
+
+def parse(cells: pl.Series, first: str, given: str | None) -> pl.Series:
+    """Null from the first cell whose spelling is unknown. Times with a zone are taken to UTC."""
+    values = pl.repeat(None, len(cells), dtype=pl.Float64, eager=True)
+    while len(rest := (values.is_null() & cells.is_not_null()).arg_true()):
+        spelling = given or _spelling(cells[rest[0]], first)
+        if spelling is None:
+            break
+        moments = cells.gather(rest).str.to_datetime(spelling, strict=False, time_unit="us")
+        read = days(moments)
+        if "%Y" in spelling:  # polars would take 24 for the year 0024.
+            read.scatter((moments.dt.year() < 100).arg_true(), None)
+        elif not re.search("%[yFDs+]", spelling):  # a time of day
+            read %= 1
+        values.scatter(rest, read)
+        if read[0] is None or given:
+            break
+    return values
+
+
+def _spelling(example: str, first: str) -> str | None:
+    """The format of one cell, in polars' notation."""
+    year_last = [*_ORDERED[first], *_YEAR_LAST]
+    # In Mar-24 the number could be a day.
+    dates = [*_YEAR_FIRST, *year_last, *(d.replace("%Y", "%y") for d in year_last if "%d" in d)]
+    if ":" in example:
+        zones = ["", "%z", " %z", " UTC"]
+        dates = ["".join(parts) for parts in product(dates, [" ", "T", ", "], _CLOCKS, zones)]
+        dates += _CLOCKS
+    # Python reads no more than microseconds, and no zone of hours alone.
+    example = re.sub(
+        r"(:\d\d\.\d{6})\d+", r"\1", re.sub(r"(:[\d.]+[-+]\d\d)$", r"\g<1>00", example)
+    )
+    for spelling in dates:
+        if set(re.sub(r"%.|T| UTC", "", spelling)) <= set(example):
+            for variant in {spelling, spelling.replace("%B", "%b")}:
+                try:
+                    datetime.strptime(example, variant)
+                except ValueError:
+                    continue
+                return spelling.replace(".%f", "%.f").replace("%z", "%#z")
+    return None

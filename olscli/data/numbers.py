@@ -1,0 +1,57 @@
+"""Numbers as people write them."""
+
+import polars as pl
+
+CURRENCIES = "$€£¥₹₩₽₺₪"
+_AROUND = CURRENCIES + "% \u00a0\u202f"
+_GROUPING = " '\u00a0\u202f\u2009’"
+
+
+def plain(cells: pl.Series, mark: str) -> pl.Series:
+    """The cells that need no cleaning; null elsewhere."""
+    if mark == ".":
+        return cells.cast(pl.Float64, strict=False)
+    values = cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    points = cells.str.contains(".", literal=True)
+    return values.scatter(points.arg_true(), None) if points.any() else values
+
+
+def parse(cells: pl.Series, mark: str) -> pl.Series:
+    """Trimmed cells as numbers with this decimal mark; null where they are not."""
+    cells = cells.str.strip_chars(_AROUND)
+    values = plain(cells, mark)
+    for attempt in (_grouped, _signed):
+        if values.null_count() == cells.null_count():
+            break
+        rest = (values.is_null() & cells.is_not_null()).arg_true()
+        values.scatter(rest, attempt(cells.gather(rest), mark))
+    return values
+
+
+def _grouped(cells: pl.Series, mark: str) -> pl.Series:
+    separators = ("," if mark == "." else ".") + _GROUPING
+    between = f"[{separators}]"
+    # Groups of three, or India's groups of two before the last.
+    shape = (
+        rf"^[-+]?[1-9][0-9]{{0,2}}({between}[0-9]{{2}})*({between}[0-9]{{3}})+([{mark}][0-9]*)?$"
+    )
+    bare = cells.str.replace_many(list(separators), [""] * len(separators))
+    return plain(bare, mark).scatter((~cells.str.contains(shape)).arg_true(), None)
+
+
+def _signed(cells: pl.Series, mark: str) -> pl.Series:
+    """−5, -$5, (5) and 5-, and digits of full width."""
+    cells = cells.str.normalize("NFKC").str.replace_all("[−–]", "-")
+    cells = cells.str.replace(r"^\((.*)\)$|^([^-]*[0-9][^-]*)-$", "-${1}${2}")
+    cells = cells.str.replace(f"^([-+])[{CURRENCIES} ]+", "${1}").str.strip_chars(_AROUND)
+    return plain(cells, mark).fill_null(_grouped(cells, mark))
+
+
+def evidence(cells: pl.Series) -> tuple[str | None, int | None]:
+    """The decimal mark that most of the telling cells show, and the first cell that fits either."""
+    point, comma = parse(cells, "."), parse(cells, ",")
+    points = (point.is_not_null() & comma.is_null()).sum()
+    commas = (comma.is_not_null() & point.is_null()).sum()
+    either = ((point != comma) & point.is_not_nan()).arg_true()
+    shown = None if not (points or commas) else "." if points >= commas else ","
+    return shown, either[0] if len(either) else None

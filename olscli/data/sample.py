@@ -1,0 +1,127 @@
+"""The first pass: read the rows once, account for each, and keep them if more passes follow."""
+
+import shlex
+from collections.abc import Callable, Iterable
+from functools import partial, reduce
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from olscli import limits
+from olscli.data.blocks import Block, Plan, Tally, encoded, select
+from olscli.data.dataset import Dataset
+from olscli.data.labels import Labels, Levels
+from olscli.data.reader import Batch
+from olscli.data.spool import Handle, Spool
+from olscli.errors import DataError
+from olscli.phrases import counted
+from olscli.results import Note
+from olscli.stats.arrays import Ints
+from olscli.stats.moments import Moments
+from olscli.stats.stream import Parts, Stream
+
+Summariser = Callable[[Block], list[Moments]]
+
+
+class Survey(NamedTuple):
+    """What the first pass learns about some rows."""
+
+    tally: Tally
+    moments: list[Moments]
+
+    def merge(self, other: "Survey") -> "Survey":
+        merged = [a.merge(b) for a, b in zip(self.moments, other.moments, strict=False)]
+        return Survey(self.tally.merge(other.tally), merged or self.moments or other.moments)
+
+
+class Sample(NamedTuple):
+    plan: Plan
+    blocks: Stream[Block]  # empty unless the rows were kept
+    levels: list[Levels]  # for each key
+    groups: Levels | None
+    tally: Tally
+    moments: list[Moments]
+    notes: list[Note]
+
+
+def new_dictionaries(plan: Plan) -> list[Labels]:
+    return [Labels() for _ in range(len(plan.keys) + bool(plan.by))]
+
+
+def survey(
+    dataset: Dataset, plan: Plan, summarise: Summariser | None, spool: Spool | None
+) -> tuple[Survey, list[pl.DataFrame]]:
+    """One pass over a dataset; also gives the labels seen for each key."""
+    dictionaries = new_dictionaries(plan)
+
+    def work(batch: Batch) -> tuple[Survey, Handle | None]:
+        selection = select(plan, batch, dictionaries[-1] if plan.by else None)
+        if selection.tally.invalid or not len(selection.block.ids):
+            return Survey(selection.tally, []), None
+        block = encoded(plan, selection, dictionaries)
+        moments = summarise(block) if summarise else []
+        return Survey(selection.tally, moments), spool.store(block) if spool else None
+
+    total = Survey(Tally(len(plan.numbers)), [])
+    for part, handle in dataset.map(plan.fields, work):
+        total = total.merge(part)
+        if spool and handle:
+            spool.handles.append(handle)
+    return total, [dictionary.seen() for dictionary in dictionaries]
+
+
+def read_sample(dataset: Dataset, plan: Plan, summarise: Summariser | None, keep: bool) -> Sample:
+    spool = Spool()
+    total, seen = survey(dataset, plan, summarise, spool if keep else None)
+    return sample_of(dataset, plan, total, seen, spool)
+
+
+def sample_of(
+    dataset: Dataset, plan: Plan, total: Survey, seen: list[pl.DataFrame], parts: Parts
+) -> Sample:
+    refuse_invalid(dataset, total.tally)
+    _check_usable(dataset, plan, total.tally)
+    levels = [Levels(labels) for labels in seen[: len(plan.keys)]]
+    groups = Levels(seen[-1], len(plan.by)) if plan.by else None
+    tables = [level.of_code for level in levels]
+    blocks = Stream(parts).map(partial(recoded, tables, groups.of_code if groups else None))
+    return Sample(plan, blocks, levels, groups, total.tally, total.moments, list(dataset.notes))
+
+
+def recoded(tables: list[Ints], groups: Ints | None, block: Block) -> Block:
+    codes = [table.take(codes) for table, codes in zip(tables, block.codes, strict=True)]
+    group = None if groups is None or block.group is None else groups.take(block.group)
+    return block._replace(codes=codes, group=group)
+
+
+def merged(surveys: Iterable[Survey]) -> Survey:
+    return reduce(Survey.merge, surveys)
+
+
+def refuse_invalid(dataset: Dataset, tally: Tally) -> None:
+    for (problem, condition), (count, first) in tally.invalid.items():
+        raise DataError(
+            f"{problem} in {counted(count, 'row')}, first at {dataset.place(first)}. "
+            f"To leave such rows out, add --where {shlex.quote(condition)}"
+        )
+
+
+def _check_usable(dataset: Dataset, plan: Plan, tally: Tally) -> None:
+    if not tally.rows["used"]:
+        columns = ", ".join(dict.fromkeys(column for column, _ in tally.tokens))
+        reasons = {
+            "filtered": "--where leaves out {}",
+            "missing": "{} missing a value in " + columns.replace("{", "{{").replace("}", "}}"),
+            "zero_weight": "{} with a weight of zero",
+        }
+        why = [t.format(counted(tally.rows[r], "row")) for r, t in reasons.items() if tally.rows[r]]
+        if not why:
+            raise DataError(f"There are no rows of data in {dataset.name}.")
+        raise DataError(f"No rows are left in {dataset.name}: {'; '.join(why)}.")
+    for node, size in zip(plan.numbers, np.maximum(-tally.low, tally.high), strict=True):
+        if 0 < size < 1 / limits.MAGNITUDE:
+            raise DataError(
+                f"{node.name} is never beyond ±{1 / limits.MAGNITUDE:g}, too small to square. "
+                f"Rescale it, as in I({node.text} * {limits.MAGNITUDE:g})."
+            )

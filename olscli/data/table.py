@@ -1,0 +1,54 @@
+"""What every file format provides."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from olscli.results import Note
+from olscli.stats.arrays import Ints
+
+RowIds = range | Ints
+# For each column position, the type to try first. Formats with types of their own ignore it.
+Types = Mapping[int, pl.DataType]
+
+HEAD_ROWS = 1_000
+
+
+class Cells(NamedTuple):
+    """Some rows as the file has them."""
+
+    columns: dict[int, pl.Series]
+    ids: RowIds
+
+
+class Piece(NamedTuple):
+    """Rows that any thread may load, given types and the decimal mark."""
+
+    load: Callable[[Types, str], Cells]
+    labelled_total: bool = False
+
+
+class Table:
+    columns: list[str]
+    separator: str | None = None
+
+    def __init__(self, format_: str) -> None:
+        self.format = format_
+        self.notes: list[Note] = []
+
+    def head(self, positions: list[int], rows: int) -> Cells:
+        """Up to `rows` of the first rows."""
+        raise NotImplementedError
+
+    def pieces(self, positions: list[int]) -> Iterator[Piece]:
+        """Every row, once."""
+        raise NotImplementedError
+
+    def details(self) -> dict[str, object]:
+        return {}
+
+
+def id_array(ids: RowIds) -> Ints:
+    return np.arange(ids.start, ids.stop) if isinstance(ids, range) else ids

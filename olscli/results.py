@@ -165,6 +165,7 @@ class Plot(Result):
     x_label: str
     y_label: str
     caption: str
+    level: float
     n: int
     points: Curve
     line: Curve

@@ -47,13 +47,14 @@ class Spec(NamedTuple):
     references: tuple[str, ...] = ()  # each COL=LEVEL
     by: tuple[str, ...] = ()
     inference: Inference = Inference()
+    treatment: str | None = None  # a category that goes before the terms
 
 
 class Experiment(NamedTuple):
     treatment: str
-    control: str | None = None
-    permutations: int | None = None
-    seed: int | None = None
+    control: str | None
+    permutations: int | None
+    seed: int
 
 
 class Population(NamedTuple):

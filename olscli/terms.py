@@ -1,5 +1,6 @@
 """A model's text to its outcome, terms and fixed effects, by R's formula rules."""
 
+import math
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -14,7 +15,8 @@ from olscli.syntax import Node, call, column, parse
 Term = tuple[Node, ...]  # the factors of a product; () is the intercept
 IsColumn = Callable[[str], bool]
 
-LOGS = ("log", "log2", "log10")
+# One unit of each logarithm, in natural logs.
+LOG_UNITS = {"log": 1.0, "log2": math.log(2), "log10": math.log(10)}
 _PARTS = re.compile(r"""`[^`]*`|"[^"]*"|'[^']*'|\([^()]*\)|([~|])""")
 
 
@@ -40,7 +42,7 @@ def split_formula(formula: str) -> tuple[str, str, str]:
 def mentioned(spec: Spec) -> list[list[list[str]]]:
     """For each text in the model, the sets of column names that would explain it."""
     texts = [*split_formula(spec.formula)] if spec.formula else [spec.y, *spec.x]
-    texts += [spec.where, spec.weights, spec.inference.time]
+    texts += [spec.where, spec.weights, spec.inference.time, spec.treatment]
     readings = []
     for text in filter(None, (*texts, *spec.absorb, *spec.by, *spec.inference.clusters)):
         readings.append([[text]])
@@ -73,7 +75,7 @@ def formula_of(spec: Spec, is_column: IsColumn) -> Formula:
     else:
         outcome, sides = str(spec.y), [expression(x, is_column) for x in spec.x]
     y = expression(outcome, is_column)
-    if spec.log_y and y.op in LOGS:
+    if spec.log_y and y.op in LOG_UNITS:
         raise UsageError(f"{y.name} is already a logarithm. Leave out --log-y.")
     terms = _distinct([(), *(term for side in sides for term in _signed(side)[0])])
     for side in sides:
@@ -86,6 +88,8 @@ def formula_of(spec: Spec, is_column: IsColumn) -> Formula:
         raise UsageError("Fixed effects include the intercept, so it cannot be left out.")
     if not terms and (absorb or not intercept):
         raise UsageError("This model needs at least one x. Add --x, or a term to the formula.")
+    if spec.treatment:
+        terms.insert(0, (call("C", expression(spec.treatment, is_column)),))
     y = call("log", y) if spec.log_y else y
     if any(term_key(term) == term_key((y,)) for term in terms):
         raise UsageError(f"{quoted(y.name)} is both y and an x. Choose another x.")

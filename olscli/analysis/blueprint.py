@@ -12,7 +12,7 @@ from olscli.errors import DataError, UsageError
 from olscli.phrases import quoted
 from olscli.spec import Spec
 from olscli.syntax import Node, call, column
-from olscli.terms import LOGS, Formula, expression, formula_of
+from olscli.terms import LOG_UNITS, Formula, expression, formula_of
 
 
 class Factor(NamedTuple):
@@ -100,7 +100,7 @@ def _blueprint(plan: Plan, spec: Spec, formula: Formula, time: int | None) -> Bl
             plan.categories.add(plan.key(inner))
             return Factor(inner, plan.key(inner), True, node.op == "C")
         if spec.log_x and kind != Kind.DATE:
-            if node.op in LOGS:
+            if node.op in LOG_UNITS:
                 raise UsageError(f"{node.name} is already a logarithm. Leave out --log-x.")
             logged.append(node := call("log", node))
         return Factor(node, plan.number(node), False)

@@ -79,6 +79,17 @@ class Model(NamedTuple):
         """Blocks that are small enough for the equation's rows and scores."""
         return self.dense_blocks if self.absorbed or self.solution.delicate else self.blocks
 
+    def is_dummy(self, column: int) -> bool:
+        """Whether a column holds only 0 and 1: within [0, 1], no other has as much variation."""
+        tally, spread = self.study.sample.tally, self.spread
+        slots = [f.slot for f in self.design.columns[column].term if not f.categorical]
+        if any((tally.low[slot], tally.high[slot]) != (0, 1) for slot in slots):
+            return False
+        mean = spread.means[0, column]
+        return bool(
+            spread.variation[0, column] > (1 - 1e-11) * spread.weight[0] * mean * (1 - mean)
+        )
+
     def fail(self, group: int, reason: str) -> None:
         """One group's failure leaves the others standing. Without --by it is an error."""
         if not self.study.sample.groups:

@@ -1,9 +1,8 @@
-from typing import Annotated, cast
+from typing import Annotated
 
 from olscli.cli import options as o
 from olscli.cli.progress import progress
 from olscli.render.fit import fit_document, fit_records, groups_document
-from olscli.results import Fit
 
 
 @o.grouped
@@ -46,13 +45,4 @@ def fit(
         from olscli.analysis import fit as analysis
 
         results = analysis.fit(data, spec, standardize, test or (), vcov)
-    output.emit(
-        results if by else results[0],
-        (note for result in results for note in result["notes"]),
-        lambda: (
-            groups_document(results, output.digits)
-            if by
-            else fit_document(cast(Fit, results[0]), output.digits)
-        ),
-        lambda: fit_records(results),
-    )
+    output.emit_groups(results, fit_document, groups_document, fit_records)

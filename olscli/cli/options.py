@@ -2,6 +2,7 @@
 
 import codecs
 import inspect
+import os
 import sys
 from collections.abc import Callable, Sequence
 from typing import Annotated, Any, Literal, NamedTuple, get_args
@@ -28,7 +29,7 @@ Files = Annotated[Texts, typer.Argument(metavar="[DATA]...", show_default=False,
     "Files, a folder or a quoted glob. With - or nothing, standard input."))]
 By = Annotated[Texts, option("Model", "--by", "COL",
     "Fit each group of this column. Repeatable.")]
-Seed = Annotated[int | None, option("Randomness", "--seed", "N",
+Seed = Annotated[int | None, option("Sampling", "--seed", "N",
     "Repeat an earlier run.", min=0, max=2**63 - 1)]
 Variant = Annotated[Literal["full", "no-intercept", "intercept-only"] | None, option(
     "Model", "--model", "KIND", "full (the default), no-intercept or intercept-only.")]
@@ -236,3 +237,8 @@ def output_of(
         f"--digits is for tables; {format_} keeps full precision.",
     )
     return Output(format_, path, o.digits or 4)
+
+
+def seed_of(given: int | None) -> int:
+    """A fresh seed is short, so that it is easy to type again."""
+    return int.from_bytes(os.urandom(4)) % 1_000_000 if given is None else given

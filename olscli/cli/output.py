@@ -5,7 +5,8 @@ import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import IO, NamedTuple
+from functools import partial
+from typing import IO, Any, NamedTuple, TypeVar
 
 import typer
 
@@ -13,6 +14,8 @@ from olscli.errors import OlsError, UsageError
 from olscli.render.document import Document, Records
 from olscli.render.terminal import Screen, as_text, show
 from olscli.results import Note
+
+R = TypeVar("R")
 
 TEXT_FORMATS = ("table", "json", "csv", "markdown", "latex")
 FIGURE_FORMATS = ("png", "svg", "pdf")
@@ -27,18 +30,35 @@ class Output(NamedTuple):
 
     def emit(
         self,
-        result: object,
+        result: R,
         notes: Iterable[Note],
-        document: Callable[[], Document],
-        records: Callable[[], Records],
+        document: Callable[[R, int], Document],
+        records: Callable[[R], Records],
     ) -> None:
+        """Write a result. `document` lays it out to some digits, and `records` as tidy data."""
         if self.format == "table" and not self.path and sys.stdout.isatty():
-            show(document(), _screen(sys.stdout))
+            show(document(result, self.digits), _screen(sys.stdout))
         else:
-            content = self._content(result, document, records)
+            content = self._content(
+                result, partial(document, result, self.digits), partial(records, result)
+            )
             with self.stream() as stream:
                 stream.write(content)
         report(notes)
+
+    def emit_groups(
+        self,
+        results: Sequence[Any],
+        one: Callable[[Any, int], Document],
+        several: Callable[[Sequence[Any], int], Document],
+        records: Callable[[Sequence[Any]], Records],
+    ) -> None:
+        """Write a result for each --by group, or the only result."""
+        notes = (note for result in results for note in result["notes"])
+        if "group" in results[0]:
+            self.emit(results, notes, several, records)
+        else:
+            self.emit(results[0], notes, one, lambda result: records([result]))
 
     def _content(
         self, result: object, document: Callable[[], Document], records: Callable[[], Records]

@@ -81,6 +81,20 @@ class Plan:
             joined = pl.concat_str(labels, separator=JOINER) if len(labels) > 1 else labels[0]
             self._expressions["group"] = joined
 
+    def restricted(self, numbers: set[int], keys: set[int], weighted: bool) -> "Plan":
+        """For other rows: no filter, and zero in place of every variable but these."""
+        plan = Plan(self.kinds)
+        plan.numbers, plan.keys = self.numbers, self.keys
+        plan.weights = self.weights if weighted else None
+        for at, node in enumerate(self.numbers):
+            needed = at in numbers or at == plan.weights
+            plan._expressions[f"number {at}"] = (
+                plan.compiler.number(node) if needed else pl.lit(0.0)
+            )
+        for at, node in enumerate(self.keys):
+            plan._expressions[f"key {at}"] = plan.compiler.label(node) if at in keys else pl.lit(0)
+        return plan
+
     def evaluate(self, frame: pl.DataFrame) -> dict[str, pl.Series]:
         wanted = self._expressions | ({} if self.where is None else {"where": self.where})
         # A query costs more than the columns that need none.
@@ -93,10 +107,8 @@ class Plan:
 def _index(nodes: list[Node], node: Node) -> int:
     key = node.key
     for index, other in enumerate(nodes):
-        if (
-            other.text == node.text
-            or (other.op != "column" or node.op != "column")
-            and other.key == key
+        if other.text == node.text or (
+            (other.op != "column" or node.op != "column") and other.key == key
         ):
             return index
     nodes.append(node)
@@ -134,7 +146,8 @@ class Selection(NamedTuple):
 
 
 def select(plan: Plan, batch: Batch, groups: Labels | None = None) -> Selection:
-    columns, tally = plan.evaluate(batch.frame), Tally(len(plan.numbers))
+    frame = batch.frame if batch.frame.width else pl.DataFrame({"id": id_array(batch.ids)})
+    columns, tally = plan.evaluate(frame), Tally(len(plan.numbers))
     where, keep = columns.pop("where", None), np.ones(len(batch.ids), bool)
 
     def drop(reason: str, rows: Mask) -> Mask:

@@ -119,7 +119,7 @@ class Converter:
         doubtful = None
         for name, cells, place in columns:
             if self.decimal.settled:
-                return
+                return None
             if cells.dtype != pl.String:
                 continue
             at = cells.str.contains_any([".", ","]).arg_true()

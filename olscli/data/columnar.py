@@ -1,16 +1,11 @@
 """Parquet and Arrow IPC: formats with typed columns that polars scans."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain
-from typing import IO
 
-import orjson
 import polars as pl
 
-from olscli import limits
 from olscli.data.sources import Source
-from olscli.data.table import HEAD_ROWS, Cells, Piece, Table, Types
-from olscli.errors import DataError
+from olscli.data.table import Cells, Piece, Table
 from olscli.progress import meter
 
 BATCH_CELLS = 1_500_000

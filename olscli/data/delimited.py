@@ -27,6 +27,8 @@ CHUNK_BYTES = 6 << 20
 
 
 class Delimited(Table):
+    untyped = True
+
     def __init__(self, source: Source, stream: IO[bytes], reading: Reading, wanted: Wanted) -> None:
         super().__init__("delimited text")
         self.source = source
@@ -70,7 +72,7 @@ class Delimited(Table):
 
     def pieces(self, positions: list[int]) -> Iterator[Piece]:
         plain = self.source.state and not self.source.compression
-        meter.begin(f"Reading {self.source.name}", plain and self.source.state[0] or None)  # type: ignore[index]
+        meter.begin(f"Reading {self.source.name}", (plain and self.source.state[0]) or None)  # type: ignore[index]
         for layout, first_id, blank, total in chain(iter([self._first.pop()]), self._chunks):
             meter.done += len(layout.text)
             yield Piece(partial(self._parse, layout, first_id, blank), total)

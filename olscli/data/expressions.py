@@ -12,7 +12,7 @@ from olscli.data.cells import Field, Kind
 from olscli.errors import DataError, UsageError
 from olscli.phrases import quoted
 from olscli.syntax import COMPARISONS, Node
-from olscli.terms import LOGS
+from olscli.terms import LOG_UNITS
 
 _OPERATORS: dict[str, Callable[..., pl.Expr]] = {
     "+": lambda *parts: reduce(operator.add, parts),
@@ -99,7 +99,7 @@ class Compiler:
         """Ways for a value not to be finite: the rows, what is wrong, and the rows to keep."""
         for part in node.walk():
             last = part.args[-1] if part.args else part
-            if part.op in LOGS:
+            if part.op in LOG_UNITS:
                 problem = f"Cannot take {part.name}: {last.name} is zero or negative"
                 yield self.number(last) <= 0, problem, f"{last.text} > 0"
             elif part.op == "sqrt":

@@ -19,6 +19,8 @@ CHUNK_BYTES = 4 << 20
 class JsonLines(Table):
     """Values are read as text, like a CSV's cells, since a key's type may change from line to line."""
 
+    untyped = True
+
     def __init__(self, source: Source, stream: IO[bytes], wanted: Iterable[str]) -> None:
         super().__init__("JSON Lines")
         self.source = source

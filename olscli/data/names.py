@@ -1,6 +1,7 @@
 """Matching the names that users type to the names in a file."""
 
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 
 from olscli.errors import DataError
@@ -14,22 +15,33 @@ def folded(name: str) -> str:
 class Names:
     def __init__(self, columns: Sequence[str], file: str) -> None:
         self.columns, self.file = columns, file
+        counts = Counter(columns)
+        # A name for every column, so that a repeated one can still be listed and chosen.
+        self._aliases = {
+            f"{name} (column {at + 1})": at
+            for at, name in enumerate(columns)
+            if name and counts[name] > 1
+        }
+        aliases = {at: alias for alias, at in self._aliases.items()}
+        self.unique = [aliases.get(at, name) for at, name in enumerate(columns) if name]
         self._positions: dict[str, list[int]] = {}
         for position, name in enumerate(columns):
             if name:
                 self._positions.setdefault(folded(name), []).append(position)
 
     def __contains__(self, name: str) -> bool:
-        return folded(name) in self._positions
+        return folded(name) in self._positions or name in self._aliases
 
     def position(self, name: str) -> int:
+        if name in self._aliases:
+            return self._aliases[name]
         alike = self._positions.get(folded(name), [])
         found = [position for position in alike if self.columns[position] == name] or alike
         if len(found) > 1:
             raise DataError(
                 f"{self.file} has more than one column named {quoted(name)} (columns "
-                f"{found[0] + 1} and {found[1] + 1}). Rename one, or choose by position with "
-                "--no-header and --skip-rows."
+                f"{found[0] + 1} and {found[1] + 1}). Rename one, or use the name that "
+                "olscli describe lists for it."
             )
         if not found:
             raise DataError(f"{self.file} has no column {quoted(name)}. {self._advice(name)}")

@@ -33,6 +33,7 @@ class Piece(NamedTuple):
 class Table:
     columns: list[str]
     separator: str | None = None
+    untyped = False  # whether every cell is text in the file
 
     def __init__(self, format_: str) -> None:
         self.format = format_

@@ -160,7 +160,7 @@ def _exact_products(rows: Rows, anchor: Floats) -> Double:
     columns = [at + i * width for i in range(3) for at in rows.columns]
     sliced = Rows((groups, 3 * width), dense.reshape(3 * count, -1), columns, sparse, rows.group)
     parts = sliced.gram().reshape(groups, 3, width, 3, width)
-    total = Double((parts[:, 2].sum(axis=2) + parts[:, :2, :, 2].sum(axis=1)))
+    total = Double(parts[:, 2].sum(axis=2) + parts[:, :2, :, 2].sum(axis=1))
     for i, j in ((1, 1), (0, 1), (1, 0), (0, 0)):
         total = total + Double(parts[:, i, :, j])
     return total

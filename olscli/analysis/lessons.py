@@ -1,0 +1,64 @@
+"""What a simulation shows, in sentences made from its own numbers."""
+
+import math
+
+from olscli.phrases import figure, percent
+from olscli.results import Run
+from olscli.spec import Inference, Population
+
+
+def lessons(p: Population, runs: list[Run], intercept: bool, chosen: Inference) -> list[str]:
+    run, said = runs[0], []
+    slope, other = run["slope"], run["split_means"]
+    bias, coverage = figure(slope["bias"], 3), percent(slope["coverage"])
+    covering = f"{percent(chosen.level, 6)} intervals cover the true slope {coverage} of the time"
+    omitted = not intercept and p.beta0 != 0
+    if p.endogeneity:
+        said.append(
+            f"x and u are correlated, so the slope is biased by {bias}; theory gives ρσ/sd(x) = "
+            f"{figure(p.endogeneity * p.sigma / p.x_sd, 3)} with an intercept. No sample size cures it."
+        )
+    if omitted:
+        limit = p.beta0 * p.x_mean / (p.x_mean**2 + p.x_sd**2)
+        said.append(
+            f"The fit leaves out a true intercept of {figure(p.beta0)}, so the slope's bias is {bias}; "
+            f"in large samples, leaving it out adds β₀·E(x)/E(x²) = {figure(limit, 3)}."
+        )
+    if not (p.endogeneity or omitted):
+        errors = abs(slope["bias"]) / slope["bias_mc_error"] if slope["bias_mc_error"] else 0
+        said.append(
+            f"OLS is unbiased: its estimates average {figure(slope['mean_estimate'])}, which is "
+            f"{errors:.1f} Monte Carlo errors from the truth."
+        )
+    if p.heteroskedastic and chosen.se == "classical":
+        said.append(
+            f"The spread of u changes with x, so classical standard errors mislead: {covering}. "
+            "Add --robust to mend it."
+        )
+    elif p.heteroskedastic:
+        said.append(f"The spread of u changes with x. Robust errors allow for it: {covering}.")
+    if p.errors != "normal":
+        shape = "skewed" if p.errors == "skewed" else "heavy-tailed"
+        said.append(
+            f"The errors are {shape}, which adds no bias, but t intervals are exact only for normal "
+            f"errors: here {covering}."
+        )
+    if not (p.endogeneity or omitted or p.heteroskedastic):
+        variance = run["error_variance"]
+        said.append(
+            f"SSR/(n−k) is unbiased for σ² = {figure(variance['true'])}: it averages "
+            f"{figure(variance['mean_estimate'])} ± {figure(variance['mc_error'], 2)}."
+        )
+        said.append(
+            "Gauss-Markov: the slope between the means of the lower and upper halves of x is also "
+            f"linear and unbiased, but has {(other['sd_estimate'] / slope['sd_estimate']) ** 2:.2f} "
+            "times the variance of OLS."
+        )
+    if len(runs) > 1:
+        last = runs[-1]
+        said.append(
+            f"From n = {run['n']:,} to {last['n']:,} the slope's spread is multiplied by "
+            f"{figure(last['slope']['sd_estimate'] / slope['sd_estimate'], 3)}; the 1/√n rule gives "
+            f"{figure(math.sqrt(run['n'] / last['n']), 3)}."
+        )
+    return said

@@ -1,0 +1,31 @@
+from typing import Annotated
+
+from olscli.cli import options as o
+from olscli.cli.progress import progress
+from olscli.render.check import check_document, check_records
+
+
+@o.grouped
+def check(
+    files: o.Files = None,
+    *,
+    model: o.ModelOptions,
+    top: Annotated[
+        int, o.option("Output", "--top", "N", "Influential rows to list.", min=1, max=1000)
+    ] = 3,
+    reading: o.InputOptions,
+    writing: o.OutputOptions,
+) -> None:
+    """Test the assumptions, and find influential rows.
+
+    \b
+      olscli check wages.csv --y wage --x educ
+      olscli check prices.csv --y price --x volume --time date --json
+    """
+    spec, data = o.spec_of(model, ordered=True), o.data_of(files, reading)
+    output = o.output_of(writing, data.paths)
+    with progress():
+        from olscli.analysis import check as analysis
+
+        result = analysis.check(data, spec, top)
+    output.emit(result, result["notes"], check_document, check_records)

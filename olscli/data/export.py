@@ -1,0 +1,125 @@
+"""The input's rows written out again, with new columns beside them."""
+
+from collections.abc import Callable, Iterator
+from io import BytesIO
+from typing import IO
+
+import numpy as np
+import polars as pl
+
+from olscli.data import numbers
+from olscli.data.cells import Field
+from olscli.data.dataset import Dataset
+from olscli.data.reader import Batch
+from olscli.data.spool import Spool
+from olscli.stats.arrays import Floats
+
+Extend = Callable[[Batch], list[Floats]]
+
+
+def free_names(dataset: Dataset, wanted: list[str]) -> list[str]:
+    """Names for new columns that hide none of the input's."""
+    return [_free(name, dataset.names.__contains__) for name in wanted]
+
+
+def _free(name: str, taken: Callable[[str], bool]) -> str:
+    candidates = (name if n == 1 else f"{name}_{n}" for n in range(1, 1 << 30))
+    return next(candidate for candidate in candidates if not taken(candidate))
+
+
+def _frame(batch: Batch, extend: Extend) -> pl.DataFrame:
+    added = [pl.Series(values, nan_to_null=True) for values in extend(batch)]
+    return pl.DataFrame({str(at): cells for at, cells in enumerate([*batch.original, *added])})
+
+
+def write_csv(
+    dataset: Dataset, fields: list[Field], extend: Extend, names: list[str], out: IO[bytes]
+) -> None:
+    """In the input's own separator and decimal mark, since its cells go through unaltered."""
+    separator = dataset.first.table.separator or ","
+    separator = "," if separator.startswith(" ") else separator
+    comma = dataset.first.converter.decimal.value == ","
+
+    def text(frame: pl.DataFrame) -> bytes:
+        buffer = BytesIO()
+        frame = frame.with_columns(
+            pl.struct(name).struct.json_encode()
+            for name, kind in frame.schema.items()
+            if kind.is_nested()
+        )
+        frame.write_csv(buffer, include_header=False, separator=separator, decimal_comma=comma)
+        return buffer.getvalue()
+
+    header = [[name or None] for name in (*dataset.names.columns, *names)]
+    out.write(text(pl.DataFrame(header, orient="col")))
+    for chunk in dataset.map(fields, lambda batch: text(_frame(batch, extend)), whole=True):
+        out.write(chunk)
+
+
+def write_parquet(
+    dataset: Dataset, fields: list[Field], extend: Extend, names: list[str], out: IO[bytes]
+) -> None:
+    from polars.io.plugins import register_io_source
+
+    schema, frames = _typed(dataset, fields, extend, names)
+    register_io_source(lambda *_: frames, schema=schema).sink_parquet(out)
+
+
+def write_json(
+    dataset: Dataset, fields: list[Field], extend: Extend, names: list[str], out: IO[bytes]
+) -> None:
+    """An array with an object for each row."""
+    opening = b"["
+    for frame in _typed(dataset, fields, extend, names)[1]:
+        if len(frame):
+            out.write(opening + frame.write_ndjson().rstrip().replace("\n", ",\n").encode())
+            opening = b",\n"
+    out.write(b"[]\n" if opening == b"[" else b"]\n")
+
+
+def _typed(
+    dataset: Dataset, fields: list[Field], extend: Extend, names: list[str]
+) -> tuple[pl.Schema, Iterator[pl.DataFrame]]:
+    """A column of text becomes a numeric one only if every cell, in every batch, survives that."""
+    converter, spool = dataset.first.converter, Spool()
+    mark, headings = converter.decimal.value or ".", list[str]()
+    for name in (*dataset.names.columns, *names):
+        headings.append(_free(name or "unnamed", headings.__contains__))
+
+    def as_numbers(name: str, cells: pl.Series) -> pl.Series:
+        if cells.dtype != pl.String or not dataset.first.table.untyped:
+            return cells
+        if cells.str.contains(r"^\s*(0[0-9]|\+|-?[0-9]{19,}\s*$)").any():  # codes, not amounts
+            return cells
+        if (whole := cells.cast(pl.Int64, strict=False)).null_count() == cells.null_count():
+            return whole
+        if (values := numbers.plain(cells, mark)).null_count() == cells.null_count():
+            return values
+        present = converter.present(name, cells, text=False)
+        changed = present.ne_missing(cells).any()
+        typed = as_numbers(name, present) if changed else cells
+        return cells if typed.dtype == pl.String else typed
+
+    def work(batch: Batch) -> tuple[Callable[[], np.ndarray], pl.DataFrame]:
+        frame = _frame(batch, extend).rename(lambda at: headings[int(at)])
+        typed = pl.DataFrame(
+            [as_numbers(cells.name, cells).clear().alias(cells.name) for cells in frame]
+        )
+        return spool.store(np.frombuffer(frame.write_ipc(None).getbuffer(), np.uint8)), typed
+
+    handles, samples = zip(*dataset.map(fields, work, whole=True), strict=True)
+    schema = pl.concat(samples, how="vertical_relaxed").schema
+
+    def frames() -> Iterator[pl.DataFrame]:
+        for handle in handles:
+            frame = pl.read_ipc(handle().tobytes())
+            yield pl.DataFrame(
+                [
+                    (c if schema[c.name] == pl.String else as_numbers(c.name, c))
+                    .cast(schema[c.name])
+                    .alias(c.name)
+                    for c in frame
+                ]
+            )
+
+    return schema, frames()

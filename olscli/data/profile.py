@@ -1,0 +1,110 @@
+"""Counts, moments and common values of every column, for `describe`."""
+
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from olscli.data.cells import Field, Kind
+from olscli.data.dataset import Dataset
+from olscli.data.reader import Batch
+from olscli.results import ColumnSummary
+
+MOST_COMMON = 3
+# Past this many distinct labels only the commonest are kept, and their counts may be low.
+_KEPT_LABELS = 20_000
+
+
+class Profile(NamedTuple):
+    """Of several numeric columns at once. Means are held as an anchor plus a small offset."""
+
+    n: np.ndarray
+    anchor: np.ndarray
+    offset: np.ndarray
+    variation: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+
+    def merge(self, other: "Profile") -> "Profile":
+        """Chan, Golub and LeVeque's update."""
+        n, anchor = self.n + other.n, np.where(self.n > 0, self.anchor, other.anchor)
+        share = other.n / np.maximum(n, 1)
+        gap = np.where(other.n > 0, (other.anchor - anchor) + other.offset - self.offset, 0)
+        variation = self.variation + other.variation + gap * gap * self.n * share
+        low, high = np.fmin(self.low, other.low), np.fmax(self.high, other.high)
+        return Profile(n, anchor, self.offset + gap * share, variation, low, high)
+
+
+def profile(dataset: Dataset) -> tuple[int, dict[str, ColumnSummary], list[str]]:
+    """The number of rows, each column's summary, and what a fit would refuse."""
+    kinds = dataset.kinds(dataset.names.unique)
+    fields = [Field(name, kind, label=kind == Kind.TEXT) for name, kind in kinds.items()]
+    numeric, text = ([f for f in fields if f.label == label] for label in (False, True))
+    problems: dict[str, str] = {}
+
+    def work(batch: Batch) -> tuple[int, Profile, list[pl.DataFrame]]:
+        columns = np.array([_numbers(batch.frame[f.id]) for f in numeric]).reshape(-1, 6)
+        counts = [_counts(batch.frame[f.id]) for f in text]
+        return len(batch.ids), Profile(*columns.T), counts
+
+    def complain(name: str, message: str) -> None:
+        problems.setdefault(name, message)
+
+    rows, total = 0, Profile(*np.tile(_numbers(pl.Series([], dtype=float)), (len(numeric), 1)).T)
+    tallies, present = [_counts(pl.Series([], dtype=str))] * len(text), np.zeros(len(text), int)
+    with np.errstate(invalid="ignore", over="ignore"):
+        for size, part, counts in dataset.map(fields, work, complain=complain):
+            rows, total = rows + size, total.merge(part)
+            present += np.array([int(table["count"].sum()) for table in counts], int)
+            tallies = [_merged(a, b) for a, b in zip(tallies, counts, strict=True)]
+
+    found: dict[str, ColumnSummary] = {}
+    for field, (n, anchor, offset, variation, low, high) in zip(
+        numeric, np.array(total).T.tolist(), strict=True
+    ):
+        shown = _date if field.kind == Kind.DATE else float
+        found[field.name] = ColumnSummary(
+            type=field.kind.value,
+            n=int(n),
+            missing=rows - int(n),
+            mean=shown(anchor + offset) if n else None,
+            sd=(variation / (n - 1)) ** 0.5 if n > 1 else None,
+            min=shown(low) if n else None,
+            max=shown(high) if n else None,
+        )
+    for field, tally, n in zip(text, tallies, present.tolist(), strict=True):
+        tally = tally.group_by(pl.col("label").str.normalize("NFC")).sum()
+        top = tally.sort("count", "label", descending=[True, False]).head(MOST_COMMON)
+        found[field.name] = ColumnSummary(
+            type="text", n=n, missing=rows - n, mean=None, sd=None, min=None, max=None,
+            most_common=dict(top.iter_rows()),
+        )  # fmt: skip
+    return rows, {name: found[name] for name in kinds}, list(problems.values())
+
+
+def _numbers(cells: pl.Series) -> list[float]:
+    values = cells.drop_nulls().to_numpy()
+    if not len(values):
+        return [0, 0, 0, 0, np.nan, np.nan]
+    with np.errstate(invalid="ignore", over="ignore"):
+        deviations = values - values[0]
+        offset = deviations.mean()
+        deviations -= offset
+        return [len(values), values[0], offset, deviations @ deviations, values.min(), values.max()]
+
+
+def _counts(labels: pl.Series) -> pl.DataFrame:
+    return labels.drop_nulls().alias("label").value_counts().cast({"count": pl.Int64})
+
+
+def _merged(ours: pl.DataFrame, theirs: pl.DataFrame) -> pl.DataFrame:
+    both = pl.concat([ours, theirs]).group_by("label").sum() if len(ours) else theirs
+    return both.top_k(_KEPT_LABELS, by="count") if len(both) > _KEPT_LABELS else both
+
+
+def _date(days: float) -> str:
+    moment = datetime(1970, 1, 1) + timedelta(
+        seconds=round(min(max(days, -719_162), 2_932_896) * 86_400)
+    )
+    return moment.isoformat(" ").removesuffix(" 00:00:00")

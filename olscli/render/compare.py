@@ -1,0 +1,84 @@
+"""Models side by side, as a journal sets them."""
+
+from collections.abc import Callable
+
+from olscli.render.document import Document, Paragraph, Records, Table
+from olscli.render.fit import details, fit_records
+from olscli.render.numbers import share, significant
+from olscli.results import INTERCEPT, Comparison, Fit
+
+_STARS = (0.1, 0.05, 0.01)
+
+
+def compare_document(comparison: Comparison, digits: int, stars: bool) -> Document:
+    fits, forms = comparison["models"], comparison.get("forms")
+    terms = dict.fromkeys(name for fit in fits for name in fit["coefficients"])
+
+    def row(label: str, cell: Callable[[Fit], str]) -> list[str]:
+        return [label, *map(cell, fits)]
+
+    rows = [row("y", lambda fit: fit["y"])]
+    for term in sorted(terms, key=lambda name: name == INTERCEPT):
+        found = [fit["coefficients"].get(term) for fit in fits]
+        marks = ["*" * sum(e["p"] < cut for cut in _STARS) if e and stars else "" for e in found]
+        rows.append(
+            [
+                term,
+                *(
+                    significant(e["estimate"], digits) + m if e else ""
+                    for e, m in zip(found, marks, strict=True)
+                ),
+            ]
+        )
+        rows.append(["", *(f"({significant(e['std_error'], digits)})" if e else "" for e in found)])
+    rules = [1, len(rows)]
+    for name in dict.fromkeys(name for fit in fits for name in fit.get("absorbed", {})):
+        rows.append(
+            [f"{name} effects", *("yes" if name in f.get("absorbed", {}) else "no" for f in fits)]
+        )
+    rows.append(row("n", lambda fit: f"{fit['n']:,}"))
+    for label, key in (
+        ("R²", "r_squared"),
+        ("Adjusted R²", "adj_r_squared"),
+        ("Within R²", "r_squared_within"),
+    ):
+        if any(key in fit for fit in fits):
+            rows.append([label, *(share(f[key], digits) if key in f else "" for f in fits)])  # type: ignore[literal-required]
+    lines = details({k: v for k, v in fits[0].items() if k not in ("absorbed", "references")})  # type: ignore[arg-type]
+    lines[1] = lines[1].replace("Standard errors", "Standard errors, in parentheses", 1)
+    if references := {c: level for fit in fits for c, level in fit.get("references", {}).items()}:
+        lines.append(f"Reference: {', '.join(f'{c} = {v}' for c, v in references.items())}.")
+    if stars:
+        lines.append(
+            "Stars: "
+            + ", ".join(f"{'*' * (i + 1)} p < {cut}" for i, cut in enumerate(_STARS))
+            + "."
+        )
+    if any(fit["df_explained"] + fit["df_residual"] == fit["n"] for fit in fits):
+        lines.append("Without an intercept, R² is uncentered.")
+    header = [form["form"] for form in forms] if forms else [f"({i + 1})" for i in range(len(fits))]
+    if forms:
+        y, best = fits[0]["y"], min(forms, key=lambda form: form["rmse_y"])
+        rows.append([f"R² for {y}", *(share(form["r_squared_y"], digits) for form in forms)])
+        rows.append([f"RMSE for {y}", *(significant(form["rmse_y"], digits) for form in forms)])
+        lines.append(
+            f"R² cannot be compared between {y} and its log. The last two rows can: they use smeared "
+            f"predictions of {y} itself, and {best['form']} fits best."
+        )
+    elif len({fit["y"] for fit in fits}) > 1:
+        lines.append("R² cannot be compared across different outcomes.")
+    table = Table(["", *header], rows, rules=rules)
+    return [table, *(Paragraph(line, "dim", joined=bool(i)) for i, line in enumerate(lines))]
+
+
+def compare_records(comparison: Comparison) -> Records:
+    forms = comparison.get("forms") or [{}] * len(comparison["models"])  # type: ignore[list-item]
+    header, rows = fit_records(
+        [
+            {**fit, "group": {"model": number, "y": fit["y"], **form}}
+            for number, (fit, form) in enumerate(zip(comparison["models"], forms, strict=True), 1)
+        ]
+    )
+    return header[:-1], [
+        row[:-1] for row in rows
+    ]  # No model fails alone, so there is no error column.

@@ -1,0 +1,68 @@
+"""The sampling distribution."""
+
+from typing import Any
+
+from olscli.phrases import figure, percent
+from olscli.render.charts import histogram
+from olscli.render.document import Document, Heading, Paragraph, Table
+from olscli.render.numbers import significant
+from olscli.results import Simulation
+
+_ROWS = {
+    "true": "True value",
+    "mean_estimate": "Mean estimate",
+    "bias": "Bias",
+    "bias_mc_error": "  its Monte Carlo error",
+    "sd_estimate": "SD of the estimates",
+    "mean_std_error": "Mean standard error",
+    "theoretical_sd": "SD if the assumptions hold",
+}
+
+
+def simulate_document(result: Simulation, digits: int) -> Document:
+    p: dict[str, Any] = result["population"]
+    columns: dict[str, Any] = {"Slope": result["slope"], "Intercept": result["intercept"]}
+    columns = {name: column for name, column in columns.items() if column}
+    columns["Split means"] = {"true": p["beta1"], **result["split_means"]}
+    rows = [
+        [label, *(significant(c[key], digits) if key in c else "" for c in columns.values())]
+        for key, label in _ROWS.items()
+    ]
+    coverage = f"Coverage of {percent(result['level'], 6)} intervals"
+    rows.append(
+        [coverage, *(f"{c['coverage']:.1%}" if "coverage" in c else "" for c in columns.values())]
+    )
+    model = (
+        f"y = {figure(p['beta0'])} {'−' if p['beta1'] < 0 else '+'} {figure(abs(p['beta1']))} x + u"
+    )
+    setting = (
+        f"x has mean {figure(p['x_mean'])} and SD {figure(p['x_sd'])}; u has SD {figure(p['sigma'])}. "
+        f"Standard errors: {result['se_type']}. Seed: {result['seed']}."
+    )
+    document: Document = [
+        Heading(f"{result['reps']:,} simulated samples of n = {result['n']:,} from {model}"),
+        Paragraph(setting, "dim", joined=True),
+        histogram(result["histogram"], p["beta1"]),
+        Paragraph("Estimates of the slope. The line marks the true value.", "dim", joined=True),
+        Table(["", *columns], rows),
+    ]
+    if len(result["runs"]) > 1:
+        sizes = [
+            [
+                f"{run['n']:,}",
+                *(
+                    significant(v, digits)
+                    for v in (
+                        s["bias"],
+                        s["sd_estimate"],
+                        s["sd_estimate"] * run["n"] ** 0.5,
+                        s["mean_std_error"],
+                    )
+                ),
+                f"{s['coverage']:.1%}",
+            ]
+            for run in result["runs"]
+            for s in [run["slope"]]
+        ]
+        document.append(Table(["n", "Slope's bias", "SD", "SD × √n", "Mean SE", "Coverage"], sizes))
+    return document + [Paragraph(text, joined=bool(i)) for i, text in enumerate(result["remarks"])]

@@ -26,7 +26,7 @@ def fit(
     reading: o.InputOptions,
     writing: o.OutputOptions,
 ) -> None:
-    """Estimate coefficients, standard errors and R².
+    """Estimate coefficients, standard errors and R-squared.
 
     \b
       olscli fit wages.csv --y wage --x educ --log-y

@@ -13,10 +13,13 @@ from olscli.errors import DataError
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
+FIRST_BYTES = 1 << 20
+
+
 class Decoder:
     def __init__(self, source: Source, stream: IO[bytes], encoding: str | None) -> None:
         self.source, self.stream, self.encoding = source, stream, encoding
-        self.piece_bytes = 1 << 20
+        self.piece_bytes = FIRST_BYTES
 
     def __iter__(self) -> Iterator[bytes]:
         held = b""

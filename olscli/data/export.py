@@ -36,8 +36,9 @@ def write_csv(
     dataset: Dataset, fields: list[Field], extend: Extend, names: list[str], out: IO[bytes]
 ) -> None:
     """In the input's own separator and decimal mark, since its cells go through unaltered."""
-    separator = dataset.first.table.separator or ","
-    separator = "," if separator.startswith(" ") else separator
+    table = dataset.first.table
+    separator = table.separator or ","
+    separator = "," if separator.startswith(" ") or len(table.columns) == 1 else separator
     comma = dataset.first.converter.decimal.value == ","
 
     def text(frame: pl.DataFrame) -> bytes:
@@ -51,8 +52,9 @@ def write_csv(
         return buffer.getvalue()
 
     header = [[name or None] for name in (*dataset.names.columns, *names)]
-    out.write(text(pl.DataFrame(header, orient="col")))
-    for chunk in dataset.map(fields, lambda batch: text(_frame(batch, extend)), whole=True):
+    chunks = dataset.map(fields, lambda batch: text(_frame(batch, extend)), whole=True)
+    out.write(text(pl.DataFrame(header, orient="col")) + next(chunks, b""))
+    for chunk in chunks:
         out.write(chunk)
 
 
@@ -62,7 +64,10 @@ def write_parquet(
     from polars.io.plugins import register_io_source
 
     schema, frames = _typed(dataset, fields, extend, names)
-    register_io_source(lambda *_: frames, schema=schema).sink_parquet(out)
+    try:
+        register_io_source(lambda *_: frames, schema=schema).sink_parquet(out)
+    except pl.exceptions.ComputeError as error:  # polars reports a full disk as its own error.
+        raise OSError(str(error).partition("\n")[0]) from None
 
 
 def write_json(

@@ -1,5 +1,6 @@
 """Figures for a paper, drawn by matplotlib. They need the `plot` extra."""
 
+import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Any
@@ -58,7 +59,7 @@ def write_plot(plot: Plot, out: IO[bytes], format_: str) -> None:
                 linewidth=0,
                 label=band,
             )
-        axes.set_title(printable(plot["title"]), wrap=True)
+        axes.set_title(textwrap.fill(printable(plot["title"]), 70))
         axes.set(xlabel=printable(plot["x_label"]), ylabel=printable(plot["y_label"]))
 
 

@@ -11,6 +11,9 @@ def main() -> None:
         os.environ.setdefault(variable, "1")
     # Imports make many objects and little garbage.
     gc.set_threshold(1_000_000, 1_000, 1_000)
+    # glibc hands large blocks back to the system, to be faulted in again for the next batch, until
+    # it has seen a larger one freed. This one is never touched, so it costs nothing.
+    bytes(31 << 20)
     from olscli.cli.app import run
 
     status = run(sys.argv[1:])

@@ -9,7 +9,7 @@ MAY_IMPORT = {
     "analysis": {"data", "stats", "numpy"},
     "data": {"stats", "numpy", "polars", "orjson"},
     "stats": {"numpy"},
-    "render": {"rich"},
+    "render": {"rich", "orjson"},
     "olscli": set(),
 }
 WATCHED = set(MAY_IMPORT).union(*MAY_IMPORT.values()) | {"scipy"}

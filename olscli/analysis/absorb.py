@@ -8,9 +8,9 @@ import numpy as np
 
 from olscli import limits
 from olscli.data.blocks import Block
-from olscli.data.parallel import in_order
 from olscli.errors import DataError
-from olscli.stats.arrays import EPSILON, Floats, Ints, ratio
+from olscli.parallel import in_order
+from olscli.stats.arrays import EPSILON, Floats, Ints, Mask, ratio
 from olscli.stats.effects import Network, surviving_levels
 from olscli.stats.moments import any_row
 from olscli.stats.rows import Rows
@@ -24,6 +24,7 @@ class Key(NamedTuple):
 
     slot: int
     group: Ints  # of each level
+    present: Mask  # whether each level still has rows
 
     def counts(self, blocks: Stream[Block]) -> Ints:
         slot, size = self.slot, len(self.group)
@@ -32,16 +33,17 @@ class Key(NamedTuple):
             lambda total, block: np.add.at(total, block.codes[slot], 1),
         )
 
-    def per_group(self, chosen: Floats | Ints | np.ndarray, groups: int) -> Ints:
-        """How many of the chosen levels each group has."""
-        return np.bincount(self.group[chosen > 0], minlength=groups)
+    def per_group(self, groups: int, chosen: Mask | None = None) -> Ints:
+        """How many levels each group has, or how many of the chosen ones."""
+        return np.bincount(self.group[self.present if chosen is None else chosen], minlength=groups)
 
-    def check_room(self, width: int) -> None:
-        if len(self.group) * width > limits.CELLS:
-            raise DataError(
-                f"{len(self.group):,} fixed effects or clusters with {width - 2:,} terms are past "
-                f"the limit of {limits.CELLS:,} for levels × terms. Use fewer terms."
-            )
+
+def check_room(levels: int, width: int) -> None:
+    if levels * width > limits.CELLS:
+        raise DataError(
+            f"{levels:,} fixed effects or clusters with {width - 2:,} terms are past the limit of "
+            f"{limits.CELLS:,} for levels × terms. Use fewer terms."
+        )
 
 
 class Spread(NamedTuple):
@@ -92,7 +94,7 @@ def absorb(
 ) -> tuple[Effects, Spread, Floats]:
     """Each column's effects and spread, and a bound on the error in what the effects leave."""
     keys = sorted(keys, key=lambda key: -len(key.group))
-    keys[0].check_room(shape[1])
+    check_room(len(keys[0].group), shape[1])
     effects = Effects(any_row(blocks.map(rows_of), shape), keys, [], np.zeros(0))
     sums, squares = _level_sums(blocks, rows_of, effects, keys[:1], squares=True)
     effects = effects._replace(values=[ratio(sums, sums[0], 0.0)], level_weights=sums[0].copy())
@@ -139,7 +141,9 @@ def _level_sums(
             weighted = rows if rows.weights is None else rows.scaled(rows.weights)
             for total, key in zip(totals, keys, strict=False):
                 weighted.add_sums(total, part.codes[key.slot].astype(np.intp))
-            if squares:
+            if squares and rows.group is None:
+                totals[-1][:, 0] += np.vecdot(weighted.dense, rows.dense)
+            elif squares:
                 weighted.scaled(np.asarray(rows.dense)).add_sums(totals[-1], rows.group)
 
     return blocks.totals([(width, size) for size in sizes], add)

@@ -9,7 +9,7 @@ from olscli.analysis import auxiliary
 from olscli.analysis.findings import findings
 from olscli.analysis.fit import single_fit
 from olscli.analysis.model import Model, estimate
-from olscli.analysis.study import open_study
+from olscli.analysis.study import open_study, recounted
 from olscli.analysis.variance import in_time_order, leverage, variance_of
 from olscli.data.blocks import Block
 from olscli.data.table import id_array
@@ -174,7 +174,7 @@ def _without(model: Model, row_id: int) -> dict[str, Estimate] | None:
         lambda block: block.kept(id_array(block.ids) != row_id) if row_id in block.ids else [block]
     )
     rest = study._replace(
-        blocks=blocks, sample=study.sample._replace(moments=[]), singletons=study.singletons + 1
+        blocks=blocks, sample=study.sample._replace(moments=[]), keys=recounted(study.keys, blocks)
     )
     try:
         refit = estimate(rest)

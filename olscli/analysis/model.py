@@ -115,7 +115,7 @@ def estimate(study: Study, index: int = 0) -> Model:
     keys = {name: study.keys[slot] for name, slot in blueprint.absorb.items()}
     known = sample.moments[index] if sample.moments else None
     equation, moments, spread = regress(study.blocks, design.rows, used, [*keys.values()], known)
-    absorbed = {n: key.per_group(key.counts(study.blocks), study.groups) for n, key in keys.items()}
+    absorbed = {n: key.per_group(study.groups) for n, key in keys.items()}
     # As in fixest, each effect after the first is taken to repeat one level.
     k = equation.solution.kept.sum(axis=1) + sum(n - 1 for n in absorbed.values()) + bool(absorbed)
     sums = decompose(moments, used, equation.solution, bool(absorbed))

@@ -41,7 +41,7 @@ class Predictor:
         # The levels that have a coefficient or an effect, for each key that a prediction needs.
         self.known = {key: counts[0] > 0 for key, counts in model.census.levels.items()}
         for key in model.blueprint.absorb.values():
-            self.known[key] = model.study.keys[key].counts(model.blocks) > 0
+            self.known[key] = model.study.keys[key].present
 
     def plan_for(self, has_weights: bool) -> Plan:
         """Read only what a prediction needs, but keep every variable in its place."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from olscli.analysis.lessons import lessons
-from olscli.data.parallel import in_order
+from olscli.parallel import in_order
 from olscli.progress import meter
 from olscli.results import SCHEMA_VERSION, Curve, Run, Sampling, Simulation
 from olscli.spec import Inference, Population

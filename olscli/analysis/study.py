@@ -58,28 +58,34 @@ def open_study(
     for blueprint in blueprints:
         _check_categories(sample, blueprint)
 
-    blocks, keys = sample.blocks, {}
+    blocks, keys = sample.blocks, dict[int, Key]()
     groups = sample.groups.size if sample.groups else 1
     for slot in sorted({k for b in blueprints for k in (*b.absorb.values(), *b.clusters.values())}):
         size = sample.levels[slot].size
         if plan.by:
             crossing = Crossing(blocks.map(partial(_pairs, slot, size)), groups * size)
             blocks = blocks.map(partial(_with_crossed, slot, size, crossing))
-            keys[slot] = Key(len(plan.keys) + len(keys), crossing.cells // size)
+            keys[slot] = Key(len(plan.keys) + len(keys), crossing.cells // size, crossing.cells >= 0)
         else:
-            keys[slot] = Key(slot, np.zeros(size, np.int32))
+            keys[slot] = Key(slot, np.zeros(size, np.int32), np.ones(size, bool))
 
     singletons = np.zeros(groups, np.int64)
     if absorbed := sorted({slot for b in blueprints for slot in b.absorb.values()}):
         whole, blocks = blocks, without_singletons(blocks, [keys[slot] for slot in absorbed])
         if blocks is not whole:
             singletons = group_sizes(whole, groups) - group_sizes(blocks, groups)
+            keys = recounted(keys, blocks)
         if singletons.sum() == sample.tally.rows["used"]:
             raise DataError(
                 f"Every row is alone in its level of {listed(plan.keys[k].name for k in absorbed)}, "
                 "so the fixed effects leave nothing to fit. Absorb a coarser column."
             )
     return Study(dataset, sample, blueprints, blocks, keys, singletons, _notes(sample, blueprints))
+
+
+def recounted(keys: dict[int, Key], blocks: Stream[Block]) -> dict[int, Key]:
+    """The keys after some rows have been dropped."""
+    return {slot: key._replace(present=key.counts(blocks) > 0) for slot, key in keys.items()}
 
 
 def group_sizes(blocks: Stream[Block], groups: int) -> Ints:

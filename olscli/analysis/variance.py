@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from olscli.analysis.absorb import Key
+from olscli.analysis.absorb import Key, check_room
 from olscli.analysis.model import Equation, Model
 from olscli.data.blocks import Block
 from olscli.errors import UsageError
@@ -89,7 +89,7 @@ def _clustered(model: Model) -> Variance:
         crossing = Crossing(model.blocks.map(pairs), len(ways[0].group) * size, least=2)
         owners.append(ways[0].group[crossing.cells // size])
     for owner in owners:
-        Key(0, owner).check_room(width)
+        check_room(len(owner), width)
     slots = [key.slot for key in ways]
 
     def add(totals: list[Floats], block: Block) -> None:
@@ -109,12 +109,7 @@ def _clustered(model: Model) -> Variance:
     ]
     meat = meats[0] + meats[1] - meats[2] - mirrored(alone) if crossing else meats[0]
 
-    # Every label was seen in some row, unless singletons have been dropped since.
-    remaining = model.blocks if model.study.singletons.any() else None
-    counts = {
-        name: key.per_group(key.counts(remaining) if remaining else np.ones(len(key.group)), groups)
-        for name, key in keys.items()
-    }
+    counts = {name: key.per_group(groups) for name, key in keys.items()}
     for name, count in counts.items():
         for group in np.flatnonzero(count < 2):
             model.fail(group, f"{name} has only one cluster. Clustered errors need at least two.")
@@ -135,14 +130,17 @@ def _nested_levels(model: Model, clusters: list[Key]) -> Ints:
     for name, slot in model.blueprint.absorb.items():
         effect, nested = model.study.keys[slot], np.zeros(len(total), bool)
         for cluster in clusters:
-            if cluster.slot == effect.slot:
-                nested[:] = True
-            elif not nested.all():
-                nested |= (
-                    effect.per_group(_straddling(model.blocks, effect, cluster), len(total)) == 0
-                )
+            nested |= cluster.slot == effect.slot or _lies_within(model, effect, cluster)
         total += nested * (model.absorbed[name] - 1)
     return total
+
+
+def _lies_within(model: Model, effect: Key, cluster: Key) -> Mask:
+    """For each group. Without --by, the first rows are nearly always enough to say no."""
+    groups = model.study.groups
+    if groups == 1 and _straddling(model.blocks.first(), effect, cluster).any():
+        return np.array([False])
+    return effect.per_group(groups, _straddling(model.blocks, effect, cluster)) == 0
 
 
 def _straddling(blocks: Stream[Block], effect: Key, cluster: Key) -> Mask:

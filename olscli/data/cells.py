@@ -122,14 +122,15 @@ class Converter:
                 return None
             if cells.dtype != pl.String:
                 continue
+            if shown := numbers.obvious_mark(cells[:20].to_list()):
+                return self.decimal.settle(shown)
             at = cells.str.contains_any([".", ","]).arg_true()
             marked = cells.gather(at).str.strip_chars()
-            for start, sample in ((0, marked[:50]), (50, marked[50:])):  # A few usually tell.
-                shown, either = numbers.evidence(sample) if len(sample) else (None, None)
-                if shown:
-                    return self.decimal.settle(shown)
-                if either is not None and (not doubtful or "," in sample[either]):
-                    doubtful = name, sample[either], place(at[start + either])
+            shown, either = numbers.evidence(marked) if len(marked) else (None, None)
+            if shown:
+                return self.decimal.settle(shown)
+            if either is not None and (not doubtful or "," in marked[either]):
+                doubtful = name, marked[either], place(at[either])
         if guess and doubtful:
             name, cell, where = doubtful
             if "." in cell and self.separator != ";":
@@ -246,8 +247,9 @@ class Converter:
                 return cells
             cells = cells.cast(pl.String)
             whole = cells.cast(pl.Int64, strict=False)
-            zeros = (cells < "1").sum()  # 007 is not 7.
-            if whole.null_count() == cells.null_count() and zeros == (cells == "0").sum():
+            # 007 is not 7.
+            padded = (cells < "1").sum() != (whole <= 0).sum()
+            if whole.null_count() == cells.null_count() and not padded:
                 return whole
         labels = self.present(name, cells, text=kind == Kind.TEXT)
         if kind == Kind.TEXT and labels.null_count() > cells.null_count():

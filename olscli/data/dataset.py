@@ -6,10 +6,10 @@ from typing import TypeVar
 
 from olscli.data.cells import Converter, Field, Kind
 from olscli.data.header import Wanted
-from olscli.data.parallel import in_order
 from olscli.data.reader import Batch, Reader
 from olscli.data.sources import LINE_BITS, Source, find_sources
 from olscli.errors import DataError
+from olscli.parallel import in_order
 from olscli.results import Note
 from olscli.spec import Data, Reading
 

@@ -13,13 +13,14 @@ from olscli.errors import DataError
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
-FIRST_BYTES = 1 << 20
+FIRST_BYTES = 1 << 18
 
 
 class Decoder:
     def __init__(self, source: Source, stream: IO[bytes], encoding: str | None) -> None:
         self.source, self.stream, self.encoding = source, stream, encoding
         self.piece_bytes = FIRST_BYTES
+        self.finished = False  # whether the last piece has been read
 
     def __iter__(self) -> Iterator[bytes]:
         held = b""
@@ -32,7 +33,7 @@ class Decoder:
     def _utf8(self) -> Iterator[bytes]:
         decoder = None
         while piece := self._read():
-            if self.encoding is None and not piece.isascii():
+            if self.encoding is None and np.frombuffer(piece, np.uint8).max() > 127:
                 with self.source.reading():
                     piece += self.stream.readline(self.piece_bytes)  # Ends on a whole character.
                 self.encoding = _encoding_of(piece)
@@ -49,7 +50,9 @@ class Decoder:
 
     def _read(self) -> bytes:
         with self.source.reading():
-            return self.stream.read(self.piece_bytes)
+            piece = self.stream.read(self.piece_bytes)
+        self.finished = len(piece) < self.piece_bytes
+        return piece
 
 
 def not_text(place: str, encoding: str | None) -> DataError:
@@ -70,10 +73,9 @@ def _without_lone_returns(piece: bytes) -> bytes:
     if b"\r" not in piece:
         return piece
     text = np.frombuffer(piece, np.uint8)
-    returns = np.flatnonzero(text == 13)
-    lone = returns[text.take(returns + 1, mode="clip") != 10]
-    if not len(lone):
+    lone = text == 13
+    np.greater(lone[:-1], text[1:] == 10, out=lone[:-1])
+    if not lone.any():
         return piece
-    text = text.copy()
-    text[lone] = 10
+    text = np.where(lone, np.uint8(10), text)
     return text.tobytes()

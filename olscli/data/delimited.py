@@ -4,7 +4,7 @@ import codecs
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain
-from typing import IO
+from typing import IO, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -21,9 +21,14 @@ from olscli.phrases import counted, quoted
 from olscli.progress import meter
 from olscli.results import Note
 from olscli.spec import Reading
-from olscli.stats.arrays import Mask
 
-CHUNK_BYTES = 6 << 20
+CHUNK_BYTES = 8 << 20
+
+
+class Chunk(NamedTuple):
+    layout: Layout
+    first_id: int
+    labelled_total: bool
 
 
 class Delimited(Table):
@@ -54,7 +59,7 @@ class Delimited(Table):
         self._next_id = source.first_id + skipped + dialect.start + 1
         body = start[sum(len(line) + 1 for line in lines[: dialect.start]) :]
         self._chunks = self._cut(chain([body], pieces))
-        self._first = [next(self._chunks)]
+        self._first = next(self._chunks)
 
     def details(self) -> dict[str, object]:
         return {
@@ -64,18 +69,18 @@ class Delimited(Table):
         }
 
     def head(self, positions: list[int], rows: int) -> Cells:
-        layout, first_id, blank, _ = self._first[0]
+        layout, first_id, _ = self._first
         ends = layout.ends[: rows + 1]
         layout = layout._replace(text=layout.text[: ends[-1] + 1], ends=ends)
         types = dict.fromkeys(positions, pl.String())
-        return self._parse(layout, first_id, blank[:rows], types, ".")
+        return self._parse(layout, first_id, types, ".")
 
     def pieces(self, positions: list[int]) -> Iterator[Piece]:
-        plain = self.source.state and not self.source.compression
-        meter.begin(f"Reading {self.source.name}", (plain and self.source.state[0]) or None)  # type: ignore[index]
-        for layout, first_id, blank, total in chain(iter([self._first.pop()]), self._chunks):
+        state = None if self.source.compression else self.source.state
+        meter.begin(f"Reading {self.source.name}", state[0] if state else None)
+        for layout, first_id, total in chain([self._first], self._chunks):
             meter.done += len(layout.text)
-            yield Piece(partial(self._parse, layout, first_id, blank), total)
+            yield Piece(partial(self._parse, layout, first_id), total)
 
     def _first_lines(self, pieces: Iterator[bytes], skip: int) -> bytes:
         text = next(pieces, b"").removeprefix(codecs.BOM_UTF8)
@@ -83,19 +88,22 @@ class Delimited(Table):
             *skipped, text = text.split(b"\n", skip)
             skip -= len(skipped)
             self._check_length(len(text) - text.rfind(b"\n"), f"{self.source.name}, near its top")
-            enough = not skip and len(text) > 2 * TAIL_BYTES and text.count(b"\n", 0, 1 << 26) > 20
+            enough = not skip and len(text) > 2 * TAIL_BYTES and len(text.split(b"\n", 20)) > 20
             if enough or len(text) > 2 * limits.LINE_BYTES:
                 return text
             if (piece := next(pieces, None)) is None:
                 return b"" if skip else text + b"\n"
             text += piece
 
-    def _cut(self, pieces: Iterator[bytes]) -> Iterator[tuple[Layout, int, Mask, bool]]:
+    def _cut(self, pieces: Iterator[bytes]) -> Iterator[Chunk]:
         """Chunks of records. The last lines are held back, as they may prove to be a footer."""
         held = b"\n"
         for piece in pieces:
-            cut = piece.rfind(b"\n", 0, max(len(piece) - TAIL_BYTES, 0)) + 1
-            if cut:
+            if self._decoder.finished:
+                held += piece
+                self._check_length(len(held) - held.rfind(b"\n", 0, -1), self._place(0))
+                continue
+            if cut := piece.rfind(b"\n", 0, max(len(piece) - TAIL_BYTES, 0)) + 1:
                 layout, held = self._scan(b"".join((held, memoryview(piece)[:cut])))
                 if len(layout.fields):
                     yield self._checked(layout)
@@ -128,12 +136,12 @@ class Delimited(Table):
                 "Either a quote never closes, or the file is not a table."
             )
 
-    def _checked(self, layout: Layout, total: bool = False) -> tuple[Layout, int, Mask, bool]:
+    def _checked(self, layout: Layout, total: bool = False) -> Chunk:
         """Refuse a row whose cells may not be under their own headings."""
-        width, blank, fields = len(self.columns), layout.blank(), layout.fields
+        width, fields = len(self.columns), layout.fields
         aligned = self.separator in (" ", "  ")
         if (fields != width).any():
-            trailing = layout.ends_with_separator()
+            trailing, blank = layout.ends_with_separator(), layout.blank()
             if aligned:
                 fields = fields - trailing
             # One separator too many is harmless, unless rows with an empty last cell show that
@@ -152,9 +160,9 @@ class Delimited(Table):
                 )
         first_id = self._next_id
         self._next_id += int(layout.lines[-1])
-        return layout, first_id, blank, total
+        return Chunk(layout, first_id, total)
 
-    def _parse(self, layout: Layout, first_id: int, blank: Mask, types: Types, mark: str) -> Cells:
+    def _parse(self, layout: Layout, first_id: int, types: Types, mark: str) -> Cells:
         text = dict.fromkeys(types, pl.String())
         if mark == "," and (self.separator == "," or b"." in layout.text):
             types = text  # polars would read 1.234 as a decimal even so.
@@ -164,10 +172,12 @@ class Delimited(Table):
             with self.source.reading():
                 self._check_utf8(layout, first_id)
                 frame = self._frame(layout, text, mark)
-        count = len(blank)
+        count = len(layout.ends) - 1
         if frame.height != count:
             raise DataError(f"{self.source.place(first_id)}: cannot tell the rows below apart.")
         ids: RowIds = range(first_id, first_id + count)
+        all_numbers = any(c.dtype != pl.String and not c.has_nulls() for c in frame.get_columns())
+        blank = np.zeros(count, bool) if all_numbers else layout.blank()
         if layout.lines[count] != count or blank.any():
             frame, ids = frame.filter(~blank), layout.lines[:count][~blank] + first_id
         return Cells(dict(zip(types, frame.get_columns(), strict=True)), ids)

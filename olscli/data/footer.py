@@ -21,12 +21,15 @@ class Ending(NamedTuple):
 
 def split_ending(text: bytes, dialect: Dialect) -> Ending:
     """Split the file's last lines. As everywhere, the text opens and closes with a line end."""
-    raw = text[:-1].rsplit(b"\n", _MOST_LINES)[1:]
-    lines = [line.decode(errors="replace").rstrip("\r") for line in raw]
-    rows = [cells_of(line, dialect.separator) for line in lines]
-    end = len(rows)
-    while end and _may_be_note(rows[end - 1], len(dialect.columns)):
-        end -= 1
+    raw = text[-4 * TAIL_BYTES : -1].rsplit(b"\n", _MOST_LINES)[1:]
+    lines: list[str] = []
+    rows: list[list[str]] = []
+    end = 0  # rows before the run of possible notes; the last two of them are enough
+    while end < 2 and len(lines) < len(raw):
+        lines.insert(0, raw[-1 - len(lines)].decode(errors="replace").rstrip("\r"))
+        rows.insert(0, cells_of(lines[0], dialect.separator))
+        end += bool(end) or not _may_be_note(rows[0], len(dialect.columns))
+    raw = raw[len(raw) - len(rows) :]
     data = [row for row in rows[:end] if row]
     labelled = not data or not NUMBER.fullmatch(data[-1][0])
     # A label with empty cells beside it is data, unless something sets it apart.

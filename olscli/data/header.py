@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import NamedTuple
 
 from olscli import limits
@@ -24,6 +25,7 @@ SEPARATORS = {
 }
 NUMBER = re.compile(r"[-+−($€£¥ ]*[.,]?\d[\d.,' \u00a0\u202f]*(e[-+]?\d+)?[%)$€£ ]*", re.I)
 
+_FEW_LINES = 20
 _SAMPLE_CHARACTERS = 100_000
 _RULE = re.compile(r"[-=+|:\s]*(--|==)[-=+|:\s]*")
 _ALIGNED = {" ": re.compile(r'"[^"]*"|[^ \t]+'), "  ": re.compile(r'"[^"]*"|[^ \t]+(?: [^ \t]+)*')}
@@ -53,20 +55,21 @@ def find_dialect(lines: list[str], reading: Reading, wanted: Wanted) -> Dialect:
     given, skipped = reading.sep, 0
     if declared := re.fullmatch(r'"?sep=(.)"?[\s,;]*', lines[0], re.I | re.A):
         given, skipped = given or (declared[1] if declared[1].isascii() else None), 1
-    sample, size = [], 0
-    for line in lines[skipped:]:
-        size += len(line)
-        if size > _SAMPLE_CHARACTERS and len(sample) >= 20:
-            break
-        sample.append(line)
-    text = "".join(sample)
-    separators = [given] if given else [s for s in SEPARATORS if s in text or s == "\t"]
     wanted = [[[folded(name) for name in names] for names in options] for options in wanted]
-    readings = (
-        _read_as(sample, separator, skipped, reading, wanted if reading.header else [])
-        for separator in ([" ", "  "] if given == " " else separators)
-    )
-    return max(readings, key=lambda pair: pair[0])[1]
+    # A few lines settle an ordinary file, one whose first line has the names.
+    for most in (_FEW_LINES, len(lines)):
+        sizes = accumulate(map(len, lines[skipped:most]))
+        count = max(sum(size < _SAMPLE_CHARACTERS for size in sizes), _FEW_LINES - skipped)
+        sample = lines[skipped : skipped + count]
+        separators = [s for s in SEPARATORS if s == "\t" or any(s in line for line in sample)]
+        readings = (
+            _read_as(sample, separator, skipped, reading, wanted if reading.header else [])
+            for separator in ([" ", "  "] if given == " " else [given] if given else separators)
+        )
+        (named, agreeing), dialect = max(readings, key=lambda pair: pair[0])
+        if named and agreeing == len(sample):
+            break
+    return dialect
 
 
 def _rows(lines: list[str], separator: str, offset: int) -> Iterator[_Row]:

@@ -45,7 +45,7 @@ class Labels:
 
     def _by_text(self, labels: pl.Series) -> Ints:
         codes = labels.cast(pl.String).cast(self._keeper.dtype).to_physical()
-        return codes.to_numpy().view(np.int32)
+        return codes.to_numpy().astype(np.int32)
 
     def count_dropped(self, reason: str, labels: pl.Series) -> None:
         counts = np.bincount(self.encode(labels.drop_nulls()))

@@ -19,6 +19,7 @@ Bits = NDArray[np.uint64]
 Place = Callable[[int], str]
 
 LF, CR, TAB, SPACE, QUOTE = b'\n\r\t "'
+_STRIDE = 1 << 20
 _ONE = np.uint64(1)
 
 
@@ -59,16 +60,14 @@ class Layout(NamedTuple):
 def scan(text: bytes, separator: int, place: Place) -> tuple[Layout, bytes]:
     """The whole records in some lines, and the start of one whose quote is still open."""
     array = np.frombuffer(text, np.uint8)
-    newline = array == LF
-    breaks, separators = np.flatnonzero(newline), _bits(array == separator)
+    newlines, separators = _bits(array, LF, separator)
+    breaks = _positions(newlines)
     ends, lines, rest = breaks, np.arange(len(breaks)), b"\n"
     quoted = b'"' in text
     if quoted:
-        quotes = _bits(array == QUOTE)
+        quotes, returns = _bits(array, QUOTE, CR)
         inside = _between(quotes)
-        edges = separators | quotes | _bits(newline)
-        if b"\r" in text:
-            edges |= _bits(array == CR)
+        edges = separators | quotes | newlines | returns
         if (quotes & ((inside & ~_later(edges)) | (~inside & ~_earlier(edges)))).any():
             if trimmed := _without_padding(array, separator, place):
                 return scan(trimmed, separator, place)
@@ -89,7 +88,7 @@ def single_spaced(text: bytes, gap: str) -> bytes:
     array = np.frombuffer(text.replace(b"\t", gap.encode()), np.uint8)
     space = array == SPACE
     if b'"' in text:
-        inside = _between(_bits(array == QUOTE)).view(np.uint8)
+        inside = _between(*_bits(array, QUOTE)).view(np.uint8)
         space &= ~np.unpackbits(inside, count=len(array), bitorder="little").view(bool)
     if len(gap) > 1:
         space[1:-1] &= space[:-2] | space[2:]
@@ -99,11 +98,26 @@ def single_spaced(text: bytes, gap: str) -> bytes:
     return (array if keep.all() else array[keep]).tobytes()
 
 
-def _bits(mask: Mask) -> Bits:
-    words = np.zeros(len(mask) // 64 + 1, "<u8")
-    packed = np.packbits(mask, bitorder="little")
-    words.view(np.uint8)[: len(packed)] = packed
-    return words
+def _bits(array: Bytes, *characters: int) -> list[Bits]:
+    """Where each character stands, worked out in strides that stay in the processor's cache."""
+    found = [np.empty(len(array) // 64 + 1, "<u8") for _ in characters]
+    for words in found:
+        words[-1] = 0
+    for start in range(0, len(array), _STRIDE):
+        for words, character in zip(found, characters, strict=True):
+            packed = np.packbits(array[start : start + _STRIDE] == character, bitorder="little")
+            words.view(np.uint8)[start // 8 :][: len(packed)] = packed
+    return found
+
+
+def _positions(bits: Bits) -> Ints:
+    """Where the bits are set. If no word holds two, that is several times quicker than a search."""
+    count = int(np.bitwise_count(bits).sum(dtype=np.uint32))
+    for size in (8, 4, 2, 1):
+        words = bits.view(f"<u{size}")
+        if count < 0.8 * len(words) and len(at := np.flatnonzero(words != 0)) == count:
+            return at * (8 * size) + np.bitwise_count(words.take(at) - 1)
+    return np.flatnonzero(np.unpackbits(bits.view(np.uint8), bitorder="little").view(bool))
 
 
 def _at(bits: Bits, positions: Ints) -> Mask:

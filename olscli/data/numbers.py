@@ -1,5 +1,7 @@
 """Numbers as people write them."""
 
+import re
+
 import polars as pl
 
 CURRENCIES = "$€£¥₹₩₽₺₪"
@@ -45,6 +47,13 @@ def _signed(cells: pl.Series, mark: str) -> pl.Series:
     cells = cells.str.replace(r"^\((.*)\)$|^([^-]*[0-9][^-]*)-$", "-${1}${2}")
     cells = cells.str.replace(f"^([-+])[{CURRENCIES} ]+", "${1}").str.strip_chars(_AROUND)
     return plain(cells, mark).fill_null(_grouped(cells, mark))
+
+
+def obvious_mark(cells: list[str | None]) -> str | None:
+    """A shortcut for ordinary files: only a decimal mark has other than three digits after it."""
+    found = (re.fullmatch(r"-?[0-9]+([.,])(?![0-9]{3}$)[0-9]+", cell or "") for cell in cells)
+    marks = {match[1] for match in found if match}
+    return marks.pop() if len(marks) == 1 else None
 
 
 def evidence(cells: pl.Series) -> tuple[str | None, int | None]:

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from olscli.data.blocks import Block
-from olscli.data.parallel import in_order
 from olscli.data.spool import Spool
 from olscli.data.table import id_array
+from olscli.parallel import in_order
 from olscli.stats.stream import Stream
 
 Key = Callable[[Block], NDArray[Any]]

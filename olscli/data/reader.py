@@ -2,6 +2,7 @@
 
 import math
 import os
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -40,6 +41,8 @@ class Reader:
         self.names = Names(columns, source.name)
         self.converter = Converter(reading, self.table.separator)
         self._head: dict[str, Column] = {}
+        self._unseen: list[str] = []
+        self._lock = threading.Lock()
         self._sums: list[dict[str, float]] = []
 
     def kinds(self, names: Sequence[str]) -> dict[str, Kind | None]:
@@ -53,8 +56,7 @@ class Reader:
         """Tasks that each make a batch, for `in_order`. `whole` also keeps every column's cells."""
         names = list(dict.fromkeys(field.name for field in fields))
         numeric = [f.name for f in fields if f.kind == Kind.NUMBER and not f.label]
-        heads = self._heads(numeric)
-        self._look_at_head(heads)
+        self._unseen = numeric
         positions = list(range(len(self.table.columns))) if whole else self._own(names)
         # Only a column that is read as numbers alone can be left to polars.
         others = {self.names.position(f.name) for f in fields if f.label or f.kind != Kind.NUMBER}
@@ -90,8 +92,9 @@ class Reader:
             self._head |= {column.name: column for column in self._columns(head, new)}
         return [self._head[name] for name in names]
 
-    def _look_at_head(self, heads: list[Column]) -> None:
+    def _look_at_head(self, names: list[str]) -> None:
         """Settle the decimal mark early, asking the other columns if these leave it open."""
+        heads = self._heads(names)
         self.converter.look_for_decimal(heads, guess=False)
         texts = (column.cells for column in heads if column.cells.dtype == pl.String)
         if not self.converter.decimal.settled and any(
@@ -110,6 +113,10 @@ class Reader:
         fields: Sequence[Field],
         whole: bool,
     ) -> Batch:
+        with self._lock:  # Left to the first task, so that the next file can be opened meanwhile.
+            if self._unseen and self.table.untyped:
+                self._look_at_head(self._unseen)
+            self._unseen = []
         converter = self.converter
         number = pl.Float64() if converter.decimal.settled else pl.Int64()
         types = {

@@ -21,7 +21,7 @@ from olscli.data.sample import (
     Survey,
     merged,
     new_dictionaries,
-    recoded,
+    recode,
     sample_of,
     survey,
 )
@@ -30,8 +30,11 @@ from olscli.errors import DataError, OlsError, UsageError, import_extra
 from olscli.progress import meter
 from olscli.results import Note
 from olscli.spec import Reading
+from olscli.stats.arrays import Ints
 
 S = TypeVar("S")
+
+Known = list[tuple[pl.Series, Ints]]  # for each key: all its labels, and the level of each
 
 PART_ROWS = 4_000_000
 _CONNECT_SECONDS = 5
@@ -66,7 +69,7 @@ class Cluster:
     def __init__(self, client: Any, dataset: Dataset, plan: Plan) -> None:
         self.client, self.dataset, self.plan = client, dataset, plan
         self.parts = [part for source in dataset.sources for part in _parts(dataset, source)]
-        self.labels: list[pl.Series] = []
+        self.labels: Known = []
 
     def read_sample(self, summarise: Summariser | None) -> Sample:
         surveys, seen, notes = zip(*self._map(_survey, self.plan, summarise), strict=True)
@@ -74,9 +77,10 @@ class Cluster:
             pl.concat(frames).group_by("label", maintain_order=True).sum()
             for frames in zip(*seen, strict=True)
         ]
-        self.labels = [table["label"] for table in tables]
         self.dataset.notes = list({n["message"]: n for part in notes for n in part}.values())
-        return sample_of(self.dataset, self.plan, merged(surveys), tables, self)
+        sample = sample_of(self.dataset, self.plan, merged(surveys), tables, self)
+        self.labels = [(v.raw, v.of_code) for v in (*sample.levels, sample.groups) if v]
+        return sample
 
     def each(self, run: Callable[[Iterable[Any]], S]) -> Iterable[S]:
         return self._map(_pass, self.plan, self.labels, run)
@@ -176,17 +180,20 @@ def _survey(
 
 
 def _pass(
-    dataset: Dataset, plan: Plan, labels: list[pl.Series], run: Callable[[Iterable[Block]], S]
+    dataset: Dataset, plan: Plan, labels: Known, run: Callable[[Iterable[Block]], S]
 ) -> S:
     dictionaries = new_dictionaries(plan)
-    # From this worker's codes to the ones that the client gave the labels.
-    tables = [np.argsort(d.encode(known)) for d, known in zip(dictionaries, labels, strict=True)]
+    # From this worker's own codes to the levels that the client gave the labels.
+    tables = [
+        levels[np.argsort(dictionary.encode(known))]
+        for dictionary, (known, levels) in zip(dictionaries, labels, strict=True)
+    ]
 
     def block(batch: Batch) -> list[Block]:
         selection = select(plan, batch)
         if not len(selection.block.ids):
             return []
-        local = encoded(plan, selection, dictionaries)
-        return [recoded(tables[: len(plan.keys)], tables[-1] if plan.by else None, local)]
+        recode(local := encoded(plan, selection, dictionaries), tables)
+        return [local]
 
     return run(item for items in dataset.map(plan.fields, block) for item in items)

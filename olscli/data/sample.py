@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Callable, Iterable
-from functools import partial, reduce
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -74,7 +74,10 @@ def survey(
 def read_sample(dataset: Dataset, plan: Plan, summarise: Summariser | None, keep: bool) -> Sample:
     spool = Spool()
     total, seen = survey(dataset, plan, summarise, spool if keep else None)
-    return sample_of(dataset, plan, total, seen, spool)
+    sample = sample_of(dataset, plan, total, seen, spool)
+    if tables := [levels.of_code for levels in (*sample.levels, sample.groups) if levels]:
+        sample.blocks.fold(int, lambda _, block: recode(block, tables))
+    return sample
 
 
 def sample_of(
@@ -84,15 +87,14 @@ def sample_of(
     _check_usable(dataset, plan, total.tally)
     levels = [Levels(labels) for labels in seen[: len(plan.keys)]]
     groups = Levels(seen[-1], len(plan.by)) if plan.by else None
-    tables = [level.of_code for level in levels]
-    blocks = Stream(parts).map(partial(recoded, tables, groups.of_code if groups else None))
-    return Sample(plan, blocks, levels, groups, total.tally, total.moments, list(dataset.notes))
+    notes = list(dataset.notes)
+    return Sample(plan, Stream(parts), levels, groups, total.tally, total.moments, notes)
 
 
-def recoded(tables: list[Ints], groups: Ints | None, block: Block) -> Block:
-    codes = [table.take(codes) for table, codes in zip(tables, block.codes, strict=True)]
-    group = None if groups is None or block.group is None else groups.take(block.group)
-    return block._replace(codes=codes, group=group)
+def recode(block: Block, tables: list[Ints]) -> None:
+    """Replace, in place, the codes of each key and then of the group."""
+    for table, codes in zip(tables, (*block.codes, block.group), strict=False):
+        codes[:] = table.take(codes)  # type: ignore[index, arg-type]
 
 
 def merged(surveys: Iterable[Survey]) -> Survey:

@@ -10,8 +10,8 @@ from functools import partial
 from itertools import pairwise
 from typing import IO, Any, TypeVar
 
-from olscli.data.parallel import CORES, in_order
 from olscli.errors import OlsError
+from olscli.parallel import CORES, in_order
 from olscli.progress import meter
 
 S = TypeVar("S")
@@ -87,7 +87,7 @@ def _loaded(handles: list[Handle]) -> Iterator[Any]:
 
 def _load(file: IO[bytes], start: int, outline: bytes, spans: list[tuple[int, int]]) -> Any:
     length = max(end for begin, end in spans if end > begin)
-    view = memoryview(mmap.mmap(file.fileno(), length, access=mmap.ACCESS_READ, offset=start))
+    view = memoryview(mmap.mmap(file.fileno(), length, offset=start))
     return pickle.loads(outline, buffers=[view[begin:end] for begin, end in spans])
 
 

@@ -1,8 +1,5 @@
 """A document as Markdown or LaTeX, and records as CSV. Users' text stays text in each."""
 
-import csv
-import io
-import math
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
@@ -65,22 +62,27 @@ _ACCENTS = dict(
 
 
 def as_csv(records: Records) -> str:
-    def cell(value: object) -> object:
-        if isinstance(value, float):
-            return value if math.isfinite(value) else None
-        if isinstance(value, str):
-            # A spreadsheet would run these as formulas; the apostrophe marks them as text.
-            value = printable(value)
-            formula = value.lstrip().startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(
-                value
-            )
-            return f"'{value}" if formula else value
-        return value
-
     header, rows = records
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(cell, row) for row in (header, *rows))
-    return text.getvalue()
+    columns = [_csv_column(column) for column in zip(*rows, strict=True)]
+    lines = (map(_csv_text, header), *zip(*columns, strict=True))
+    return "".join(f"{','.join(line)}\n" for line in lines)
+
+
+def _csv_column(values: tuple[object, ...]) -> list[str]:
+    import orjson
+
+    if str not in set(map(type, values)):  # orjson spells floats many times faster than repr.
+        return orjson.dumps(values).decode()[1:-1].replace("null", "").split(",")
+    spelt = {v: _csv_text(v) if isinstance(v, str) else _csv_column((v,))[0] for v in set(values)}
+    return [spelt[value] for value in values]
+
+
+def _csv_text(text: str) -> str:
+    text = printable(text)
+    # A spreadsheet would run these as formulas; the apostrophe marks them as text.
+    if text.lstrip().startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(text):
+        text = f"'{text}"
+    return '"{}"'.format(text.replace('"', '""')) if re.search('[",;]', text) else text
 
 
 def as_markdown(document: Document) -> str:

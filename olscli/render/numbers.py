@@ -11,9 +11,10 @@ def significant(value: float, digits: int) -> str:
         return figure(value)
     if not 1e-5 <= size < 1e15:
         return f"{value:.{digits - 1}e}"
-    if size >= 10 ** (digits - 1):
-        return f"{value:.0f}"
-    return f"{value:.{max(digits - 1 - int(f'{size:.{digits - 1}e}'[-3:]), 0)}f}"
+    text = f"{value:#.{digits}g}"
+    if "e" not in text:
+        return text.removesuffix(".")
+    return f"{value:.{0 if size > 1 else digits + 4}f}"
 
 
 def fixed(value: float, places: int = 2) -> str:

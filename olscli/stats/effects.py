@@ -1,19 +1,22 @@
 """Fixed effects on integer codes: singletons, and the joint solution of several effects."""
 
 from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from olscli.errors import DataError
+from olscli.parallel import in_order
 from olscli.stats.arrays import Floats, Ints, Mask, distinct, ratio
 
 TOLERANCE = 1e-11
-_CHUNK = 1 << 16
-_MERGE_BELOW = 2_000_000
+_CHUNK = 1 << 17
+_ROW_BITS = 32
 
 
-def _chunks(size: int) -> Iterator[slice]:
-    return (slice(start, start + _CHUNK) for start in range(0, size, _CHUNK))
+def _slices(size: int) -> Iterator[slice]:
+    return (slice(start, min(start + _CHUNK, size)) for start in range(0, size, _CHUNK))
 
 
 def surviving_levels(codes: list[Ints], counts: list[Ints]) -> list[Mask]:
@@ -21,9 +24,9 @@ def surviving_levels(codes: list[Ints], counts: list[Ints]) -> list[Mask]:
     counts = [count.copy() for count in counts]
     # The sum of a level's row numbers is the row's own number once it is alone.
     rows = [np.zeros(len(count), np.int64) for count in counts]
-    for part in _chunks(len(codes[0])):
+    for part in _slices(len(codes[0])):
         for total, code in zip(rows, codes, strict=True):
-            np.add.at(total, code[part], np.arange(part.start, part.start + len(code[part])))
+            np.add.at(total, code[part], np.arange(part.start, part.stop))
     alone = [total[count == 1] for total, count in zip(rows, counts, strict=True)]
     while len(dropped := distinct(np.concatenate(alone))):
         alone = []
@@ -35,6 +38,29 @@ def surviving_levels(codes: list[Ints], counts: list[Ints]) -> list[Mask]:
     return [count > 0 for count in counts]
 
 
+class _Chunk(NamedTuple):
+    """The rows of some levels of the first effect, level by level."""
+
+    levels: Ints
+    counts: Ints
+    starts: Ints
+    others: list[Ints]  # each row's level of the other effects
+    weights: Floats | None
+    totals: Floats  # each level's weight
+    owners: Ints | None  # each row's index in `levels`, kept if the levels have few rows each
+
+    def weighted(self, values: Floats) -> Floats:
+        return values if self.weights is None else values * self.weights
+
+    def means(self, values: Floats) -> Floats:
+        if self.owners is None:
+            return np.add.reduceat(self.weighted(values), self.starts) / self.totals
+        return np.bincount(self.owners, self.weighted(values)) / self.totals
+
+    def spread(self, means: Floats) -> Floats:
+        return means.repeat(self.counts) if self.owners is None else means.take(self.owners)
+
+
 class Network:
     """The normal equations of the other effects, once the first has been taken out.
 
@@ -43,42 +69,50 @@ class Network:
     """
 
     def __init__(self, codes: list[Ints], sizes: list[int], weights: Floats | None) -> None:
-        self.sizes = sizes
-        movers, self._usual = _movers(codes, sizes[0])
-        moving = movers[codes[0]]
-        if moving.mean() < 0.5:
-            codes = [code[moving] for code in codes]
-            weights = None if weights is None else weights[moving]
-        if len(codes[0]) < _MERGE_BELOW:
-            codes, weights = _merged_cells(codes, sizes, weights)
-        self._codes, self._weights = codes, weights
-        inverses = []
-        for code, size in zip(codes, sizes, strict=True):
-            total = np.zeros(size)
-            for part in _chunks(len(code)):
-                np.add.at(total, code[part], 1.0 if weights is None else weights[part])
-            inverses.append(ratio(1.0, total, 0.0))
-        self._inverse_first, self._preconditioner = inverses[0], np.concatenate(inverses[1:])
+        self._sizes = sizes
+        # Sorting level and row as one integer is several times quicker than an argsort.
+        order = np.empty(len(codes[0]), np.int64)
+        for part in _slices(len(order)):
+            order[part] = codes[0][part] * np.int64(1 << _ROW_BITS) + np.arange(part.start, part.stop)
+        order.sort()
+
+        def gather(packed: Ints) -> tuple[_Chunk, list[_Chunk]]:
+            rows = packed & (1 << _ROW_BITS) - 1
+            others = [code.take(rows) for code in codes[1:]]
+            chunk = _chunk(packed >> _ROW_BITS, others, None if weights is None else weights[rows])
+            return chunk, _movers(chunk)
+
+        edges = np.searchsorted(order, distinct(order[::_CHUNK] >> _ROW_BITS)[1:] << _ROW_BITS)
+        chunks = list(in_order(partial(gather, part) for part in np.split(order, edges)))
+        self._all = [chunk for chunk, _ in chunks]
+        self._movers = [chunk for _, movers in chunks for chunk in movers]
+        if 0 < sum(len(chunk.others[0]) for chunk in self._movers) < 8 * _CHUNK:
+            self._movers = [_joined(self._movers)]  # Few movers mean many iterations: fewer calls.
+        diagonal = np.zeros(sum(sizes[1:]))
+        for chunk in self._movers:
+            for total, code in zip(self.split(diagonal), chunk.others, strict=True):
+                np.add.at(total, code, chunk.weighted(np.ones(len(code))))
+        self._preconditioner = ratio(1.0, diagonal, 0.0)
 
     def split(self, values: Floats) -> list[Floats]:
         """Values for the levels of the other effects, effect by effect."""
-        return np.split(values, np.cumsum(self.sizes[1:-1]), axis=-1)
+        return np.split(values, np.cumsum(self._sizes[1:-1]), axis=-1)
 
     def first_means(self, values: Floats) -> Floats:
         """The mean of the other effects over each level of the first."""
-        effects = self.split(values)
-        stayers = _summed(effects, self._usual)
-        return np.where(self._inverse_first > 0, self._means(effects), stayers)
+        effects, means = self.split(values), np.zeros(self._sizes[0])
+        for chunk in self._all:
+            means[chunk.levels] = chunk.means(_summed(effects, chunk.others))
+        return means
 
     def solve(self, target: Floats) -> Floats:
         """Preconditioned conjugate gradients, for the level sums of a column of norm 1."""
         values, residual = np.zeros_like(target), target.copy()
         direction, previous = np.zeros_like(target), 1.0
-        most = 1_000 + 5 * len(target)
-        for _ in range(most):
+        for _ in range(1_000 + 5 * len(target)):
             gradient = residual * self._preconditioner
             size = float(residual @ gradient)
-            if size <= TOLERANCE**2:
+            if size < TOLERANCE**2:
                 return values
             direction = gradient + size / previous * direction
             image = self._apply(direction)
@@ -93,26 +127,15 @@ class Network:
             "weights too uneven. Absorb fewer effects, or enter the smaller one as C(COL)."
         )
 
-    def _weighted(self, values: Floats, part: slice) -> Floats:
-        return values if self._weights is None else values * self._weights[part]
-
-    def _means(self, effects: list[Floats]) -> Floats:
-        first, *others = self._codes
-        sums = np.zeros(self.sizes[0])
-        for part in _chunks(len(first)):
-            values = _summed(effects, [code[part] for code in others])
-            np.add.at(sums, first[part], self._weighted(values, part))
-        return sums * self._inverse_first
-
     def _apply(self, values: Floats) -> Floats:
-        first, *others = self._codes
         effects, result = self.split(values), np.zeros_like(values)
-        means, totals = self._means(effects), self.split(result)
-        for part in _chunks(len(first)):
-            at: list[Ints] = [code[part].astype(np.intp, copy=False) for code in others]
-            within = self._weighted(_summed(effects, at) - means.take(first[part]), part)
-            for total, code in zip(totals, at, strict=True):
-                np.add.at(total, code, within)
+        totals = self.split(result)
+        for chunk in self._movers:
+            codes: list[Ints] = [code.astype(np.intp, copy=False) for code in chunk.others]
+            within = _summed(effects, codes)
+            within -= chunk.spread(chunk.means(within))
+            for total, code in zip(totals, codes, strict=True):
+                np.add.at(total, code, chunk.weighted(within))
         return result
 
 
@@ -123,24 +146,36 @@ def _summed(effects: list[Floats], codes: list[Ints]) -> Floats:
     return total
 
 
-def _movers(codes: list[Ints], size: int) -> tuple[Mask, list[Ints]]:
-    """The levels of the first effect whose rows differ on the others, and one row's other levels."""
-    first, moved = codes[0], np.zeros(size, bool)
-    usual = [np.zeros(size, code.dtype) for code in codes[1:]]
-    for some, code in zip(usual, codes[1:], strict=True):
-        for part in _chunks(len(first)):
-            some[first[part].astype(np.intp)] = code[part]
-        for part in _chunks(len(first)):
-            at = first[part].astype(np.intp)
-            moved[at[some.take(at) != code[part]]] = True
-    return moved, usual
+def _run_starts(*codes: Ints) -> Ints:
+    return np.flatnonzero(np.append(True, np.logical_or.reduce([c[1:] != c[:-1] for c in codes])))
 
 
-def _merged_cells(
-    codes: list[Ints], sizes: list[int], weights: Floats | None
-) -> tuple[list[Ints], Floats]:
-    """Rows with the same levels act as one row with their total weight."""
-    cell = codes[0].astype(np.int64)
-    for code, size in zip(codes[1:], sizes[1:], strict=True):
-        _, one_row, cell = np.unique(cell * size + code, return_index=True, return_inverse=True)
-    return [code[one_row].astype(np.intp) for code in codes], np.bincount(cell, weights) * 1.0
+def _chunk(first: Ints, others: list[Ints], weights: Floats | None) -> _Chunk:
+    spells = _run_starts(first, *others)
+    if len(spells) < len(first) / 2:  # A spell of equal rows acts as one, with their total weight.
+        weights = np.add.reduceat(np.ones(len(first)) if weights is None else weights, spells)
+        first, others = first[spells], [code[spells] for code in others]
+    starts = _run_starts(first)
+    counts = np.diff(starts, append=len(first))
+    totals = counts * 1.0 if weights is None else np.add.reduceat(weights, starts)
+    owners = np.arange(len(starts)).repeat(counts) if len(first) < 4 * len(starts) else None
+    return _Chunk(first[starts], counts, starts, others, weights, totals, owners)
+
+
+def _joined(chunks: list[_Chunk]) -> _Chunk:
+    first = np.concatenate([chunk.levels.repeat(chunk.counts) for chunk in chunks])
+    others = [np.concatenate(codes, dtype=np.intp) for codes in zip(*(c.others for c in chunks), strict=True)]
+    weights = np.concatenate([chunk.weighted(np.ones(len(chunk.others[0]))) for chunk in chunks])
+    return _chunk(first, others, weights)
+
+
+def _movers(chunk: _Chunk) -> list[_Chunk]:
+    """The part of a chunk whose levels meet more than one level of another effect, if any."""
+    extremes = ((np.minimum.reduceat(c, chunk.starts), np.maximum.reduceat(c, chunk.starts)) for c in chunk.others)
+    moved = np.logical_or.reduce([low < high for low, high in extremes])
+    if moved.all() or not moved.any():
+        return [chunk] * bool(moved.all())
+    rows = moved.repeat(chunk.counts)
+    first = chunk.levels[moved].repeat(chunk.counts[moved])
+    weights = None if chunk.weights is None else chunk.weights[rows]
+    return [_chunk(first, [code[rows] for code in chunk.others], weights)]

@@ -94,7 +94,7 @@ def any_row(rows: Stream[Rows], shape: tuple[int, int]) -> Floats:
         for at, vector in zip(part.columns, part.dense, strict=True):
             anchor[groups, at] = vector[chosen]
 
-    anchor = rows.fold(
+    anchor = (rows if shape[0] > 1 else rows.first()).fold(
         lambda: np.full(shape, np.nan), add, lambda a, b: np.where(np.isnan(a), b, a)
     )
     anchor[np.isnan(anchor)] = anchor[:, 0] = 0

@@ -137,7 +137,9 @@ class Rows(NamedTuple):
     def _add_dense_products(self, halves: Floats) -> None:
         dense, groups = np.asarray(self.dense), self.shape[0]
         if self.group is None or groups == 1:
-            products = (dense @ dense.T)[None]
+            # BLAS's matrix product is slow for very few columns; its dot product is not.
+            few = len(dense) <= 4
+            products = (np.vecdot(dense[:, None], dense) if few else dense @ dense.T)[None]
         else:
             order = np.argsort(self.group.astype(np.min_scalar_type(groups)), kind="stable")
             ends = np.cumsum(np.bincount(self.group, minlength=groups)).tolist()

@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Callable, Iterable, Iterator
 from functools import reduce
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
@@ -41,6 +41,11 @@ class Stream(Generic[T]):
 
     def __iter__(self) -> Iterator[T]:
         return iter(self._view(self._parts))
+
+    def first(self) -> "Stream[T]":
+        """The first item of each part."""
+        view = self._view
+        return Stream(self._parts, lambda items: islice(view(items), 1))
 
     def map(self, change: Callable[[T], U]) -> "Stream[U]":
         view = self._view

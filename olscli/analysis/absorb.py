@@ -106,7 +106,7 @@ def absorb(
     noise += 3 * EPSILON * np.abs(effects.anchor) * np.sqrt(totals[:, :1])
     if len(keys) > 1:
         effects = _with_other_effects(blocks, rows_of, effects, np.sqrt(variation))
-        noise += 1e-8 * np.sqrt(variation)
+        noise += 1e-7 * np.sqrt(variation)
     return effects, spread, noise
 
 

@@ -65,7 +65,9 @@ def open_study(
         if plan.by:
             crossing = Crossing(blocks.map(partial(_pairs, slot, size)), groups * size)
             blocks = blocks.map(partial(_with_crossed, slot, size, crossing))
-            keys[slot] = Key(len(plan.keys) + len(keys), crossing.cells // size, crossing.cells >= 0)
+            keys[slot] = Key(
+                len(plan.keys) + len(keys), crossing.cells // size, crossing.cells >= 0
+            )
         else:
             keys[slot] = Key(slot, np.zeros(size, np.int32), np.ones(size, bool))
 

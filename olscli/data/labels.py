@@ -71,12 +71,11 @@ class Levels:
 
     def __init__(self, seen: pl.DataFrame, parts: int = 1) -> None:
         self.raw = seen["label"]
-        split = self.raw.str.split(JOINER)
-        values = [_canonical(split.list.get(i) if parts > 1 else self.raw) for i in range(parts)]
-        rank = np.zeros(len(self.raw), np.int64)
-        for part in values:
-            combined = pl.Series(rank * len(part) + part.rank("dense").to_numpy())
-            rank = combined.rank("dense").to_numpy().astype(np.int64) - 1
+        split = [self.raw] if parts == 1 else self.raw.str.splitn(JOINER, parts).struct.unnest()
+        values = [_canonical(labels) for labels in split]
+        rank = _ranks(values[0])
+        for part in values[1:]:
+            rank = _ranks(pl.Series(rank * len(part) + _ranks(part)))
         self.of_code: Ints = rank.astype(np.int32)
         self.size = int(rank.max(initial=-1)) + 1
         example = np.zeros(self.size, np.int64)
@@ -131,8 +130,14 @@ class Levels:
         return twins[0], twins[1]
 
 
+def _ranks(values: pl.Series) -> Ints:
+    return values.rank("dense").to_numpy().astype(np.int64) - 1
+
+
 def _whole(labels: pl.Series) -> pl.Series:
-    return labels.str.replace(r"[.,]0*$", "")
+    """Without a fraction of zeros. Three of them could be thousands, so they stay."""
+    marked = labels.str.contains_any([".", ","]).any()
+    return labels.str.replace(r"[.,](0{0,2}|0{4,})$", "") if marked else labels
 
 
 def _canonical(labels: pl.Series) -> pl.Series:

@@ -179,9 +179,7 @@ def _survey(
     return *survey(dataset, plan, summarise, None), dataset.notes
 
 
-def _pass(
-    dataset: Dataset, plan: Plan, labels: Known, run: Callable[[Iterable[Block]], S]
-) -> S:
+def _pass(dataset: Dataset, plan: Plan, labels: Known, run: Callable[[Iterable[Block]], S]) -> S:
     dictionaries = new_dictionaries(plan)
     # From this worker's own codes to the levels that the client gave the labels.
     tables = [

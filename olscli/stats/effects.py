@@ -10,9 +10,8 @@ from olscli.errors import DataError
 from olscli.parallel import in_order
 from olscli.stats.arrays import Floats, Ints, Mask, distinct, ratio
 
-TOLERANCE = 1e-11
+TOLERANCE = 1e-10
 _CHUNK = 1 << 17
-_ROW_BITS = 32
 
 
 def _slices(size: int) -> Iterator[slice]:
@@ -70,22 +69,9 @@ class Network:
 
     def __init__(self, codes: list[Ints], sizes: list[int], weights: Floats | None) -> None:
         self._sizes = sizes
-        # Sorting level and row as one integer is several times quicker than an argsort.
-        order = np.empty(len(codes[0]), np.int64)
-        for part in _slices(len(order)):
-            order[part] = codes[0][part] * np.int64(1 << _ROW_BITS) + np.arange(part.start, part.stop)
-        order.sort()
-
-        def gather(packed: Ints) -> tuple[_Chunk, list[_Chunk]]:
-            rows = packed & (1 << _ROW_BITS) - 1
-            others = [code.take(rows) for code in codes[1:]]
-            chunk = _chunk(packed >> _ROW_BITS, others, None if weights is None else weights[rows])
-            return chunk, _movers(chunk)
-
-        edges = np.searchsorted(order, distinct(order[::_CHUNK] >> _ROW_BITS)[1:] << _ROW_BITS)
-        chunks = list(in_order(partial(gather, part) for part in np.split(order, edges)))
-        self._all = [chunk for chunk, _ in chunks]
-        self._movers = [chunk for _, movers in chunks for chunk in movers]
+        self._all = list(_by_level(codes, sizes, weights))
+        movers = in_order(partial(_movers, chunk) for chunk in self._all)
+        self._movers = [chunk for some in movers for chunk in some]
         if 0 < sum(len(chunk.others[0]) for chunk in self._movers) < 8 * _CHUNK:
             self._movers = [_joined(self._movers)]  # Few movers mean many iterations: fewer calls.
         diagonal = np.zeros(sum(sizes[1:]))
@@ -146,6 +132,29 @@ def _summed(effects: list[Floats], codes: list[Ints]) -> Floats:
     return total
 
 
+def _by_level(codes: list[Ints], sizes: list[int], weights: Floats | None) -> Iterator[_Chunk]:
+    """Sort the rows by the first effect.
+
+    Sorting it as one integer with the row's number is several times quicker than an argsort. If a
+    row holds only one other level, that can ride along instead.
+    """
+    rows, direct = len(codes[0]), len(codes) == 2 and weights is None
+    bits = (sizes[1] if direct else rows).bit_length()
+    order = np.empty(rows, np.int32 if sizes[0] << bits < 2**31 else np.int64)
+    for part in _slices(rows):
+        rider = codes[1][part] if direct else np.arange(part.start, part.stop)
+        order[part] = codes[0][part].astype(order.dtype) << bits | rider
+    order.sort()
+
+    def gather(packed: Ints) -> _Chunk:
+        rider = packed & (1 << bits) - 1
+        others = [rider.astype(codes[1].dtype)] if direct else [c.take(rider) for c in codes[1:]]
+        return _chunk(packed >> bits, others, None if weights is None else weights[rider])
+
+    edges = np.searchsorted(order, distinct(order[::_CHUNK] >> bits)[1:] << bits)
+    return in_order(partial(gather, part) for part in np.split(order, edges))
+
+
 def _run_starts(*codes: Ints) -> Ints:
     return np.flatnonzero(np.append(True, np.logical_or.reduce([c[1:] != c[:-1] for c in codes])))
 
@@ -164,14 +173,20 @@ def _chunk(first: Ints, others: list[Ints], weights: Floats | None) -> _Chunk:
 
 def _joined(chunks: list[_Chunk]) -> _Chunk:
     first = np.concatenate([chunk.levels.repeat(chunk.counts) for chunk in chunks])
-    others = [np.concatenate(codes, dtype=np.intp) for codes in zip(*(c.others for c in chunks), strict=True)]
+    others = [
+        np.concatenate(codes, dtype=np.intp)
+        for codes in zip(*(c.others for c in chunks), strict=True)
+    ]
     weights = np.concatenate([chunk.weighted(np.ones(len(chunk.others[0]))) for chunk in chunks])
     return _chunk(first, others, weights)
 
 
 def _movers(chunk: _Chunk) -> list[_Chunk]:
     """The part of a chunk whose levels meet more than one level of another effect, if any."""
-    extremes = ((np.minimum.reduceat(c, chunk.starts), np.maximum.reduceat(c, chunk.starts)) for c in chunk.others)
+    extremes = (
+        (np.minimum.reduceat(c, chunk.starts), np.maximum.reduceat(c, chunk.starts))
+        for c in chunk.others
+    )
     moved = np.logical_or.reduce([low < high for low, high in extremes])
     if moved.all() or not moved.any():
         return [chunk] * bool(moved.all())

@@ -10,9 +10,7 @@ def test_models_share_their_sample(cli, panel):
     short, long = cli.json("compare", panel, "-f", "y ~ a", "-f", "y ~ a + b | firm")["models"]
     rows = pl.read_csv(panel, null_values="NA").drop_nulls().filter(pl.len().over("firm") > 1)
     assert short["n"] == long["n"] == len(rows)
-    assert_allclose(
-        cli.table(short)[:, 0], ols("y ~ a", pd.DataFrame(rows.to_dict())).fit().params
-    )
+    assert_allclose(cli.table(short)[:, 0], ols("y ~ a", pd.DataFrame(rows.to_dict())).fit().params)
 
 
 def test_forms_are_judged_on_the_scale_of_y(cli, wages):

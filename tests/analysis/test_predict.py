@@ -19,9 +19,7 @@ def test_matches_predict_lm(cli, panel, r):
 
 
 def test_a_logged_y_is_smeared(cli, wages):
-    fit = ols(
-        "np.log(wage) ~ educ + I(educ**2) + region", pd.read_csv(wages)
-    ).fit()
+    fit = ols("np.log(wage) ~ educ + I(educ**2) + region", pd.read_csv(wages)).fit()
     median = np.exp(fit.predict(pd.DataFrame({"educ": [30], "region": ["west"]}))[0])
     found = cli.json(
         "predict", wages, "-f", "log(wage) ~ educ + educ^2 + region", "--at", "educ=30,region=west"

@@ -76,8 +76,9 @@ def peer_command(peer: str, job: Job, file: str, scratch: Path) -> list[str]:
     if peer == "fit":
         return olscli_command(job._replace(command="fit", options=""), file)
     if peer == "gretl":
-        script = f'open "{file}" --quiet\nols y const x1\nprintf "%.15g %.15g\\n", $coeff[2], $stderr[2]\n'
-        (scratch / "fit.inp").write_text(f"set verbose off\n{script}")
+        script = ["set verbose off", f'open "{file}" --quiet', "ols y const x1"]
+        script += ['printf "%.15g %.15g\\n", $coeff[2], $stderr[2]', ""]
+        (scratch / "fit.inp").write_text("\n".join(script))
         return ["gretlcli", "--quiet", "--batch", str(scratch / "fit.inp")]
     if peer == "fixest-absorbing":  # Spelling the dummies out would take it 40 GB.
         x, _, category = job.x.rpartition(",")
@@ -169,7 +170,10 @@ def run(job: Job, data: Path, runs: int, scratch: Path) -> str:
     cost = [
         f"{seconds['olscli'] / seconds[peer]:.2f}× {peer}" for peer in peers if peer not in checked
     ]
-    return f"| {job.name} | {seconds['olscli']:.2f} s | {peak['olscli']:.0f} MB | {'; '.join(ahead)} | {''.join(cost)} |"
+    return (
+        f"| {job.name} | {seconds['olscli']:.2f} s | {peak['olscli']:.0f} MB | {'; '.join(ahead)} "
+        f"| {''.join(cost)} |"
+    )
 
 
 def main() -> None:
@@ -186,7 +190,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         for suite in suites:
             print(
-                f"\n| {suite.title()} | olscli | Peak | Peer's time: olscli's lead | olscli's cost |"
+                f"\n| {suite.title()} | olscli | Peak | Peer's time: olscli's lead | olscli's "
+                "cost |"
             )
             print("|---|--:|--:|---|---|")
             for job in SUITES[suite]:

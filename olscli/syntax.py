@@ -11,6 +11,7 @@ from olscli.phrases import quoted
 FUNCTIONS = ("log", "log2", "log10", "exp", "sqrt", "abs", "I", "C")
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 
+_RESERVED = ("true", "false", "and", "or", "not", "in")
 _POWER = {"or": 1, "and": 2, **dict.fromkeys((*COMPARISONS, "in", "not"), 4)}
 _POWER |= {"+": 5, "-": 5, "*": 6, "/": 6, ":": 7, "^": 9}
 _SYNONYMS = {"**": "^", "=": "==", "<>": "!=", "&": "and", "&&": "and", "|": "or", "||": "or"}
@@ -56,7 +57,7 @@ class Node(NamedTuple):
 
 
 def column(name: str) -> Node:
-    plain = name.replace(".", "_").isidentifier()
+    plain = name.replace(".", "_").isidentifier() and name.lower() not in _RESERVED
     return Node("column", value=name, text=name if plain else f"`{name}`")
 
 

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from itertools import pairwise
 from typing import NamedTuple
 
 from olscli import limits
@@ -31,7 +32,7 @@ def split_formula(formula: str) -> tuple[str, str, str]:
     """The three parts of 'y ~ terms | effects'."""
     marks = [match for match in _PARTS.finditer(formula) if match[1]]
     edges = [-1, *(mark.start() for mark in marks), len(formula)]
-    parts = [formula[a + 1 : b].strip() for a, b in zip(edges, edges[1:], strict=False)]
+    parts = [formula[a + 1 : b].strip() for a, b in pairwise(edges)]
     if "".join(mark[1] for mark in marks) not in ("~", "~|") or not all(parts):
         raise UsageError(
             f"Cannot read the formula {quoted(formula)}. Write 'y ~ a + b' or 'y ~ a + b | firm'."
@@ -122,7 +123,9 @@ def _distinct(terms: Iterable[Term]) -> list[Term]:
 
 def _without(terms: list[Term], removed: list[Term], side: Node, formula: bool) -> list[Term]:
     keys = {term_key(term) for term in removed}
-    if keys - {term_key(term) for term in terms} or (keys and not formula):
+    # The flags have no way to remove a term, or to name the intercept: x + 1 is meant as a sum.
+    unclear = not formula and (keys or () in _signed(side)[0])
+    if unclear or keys - {term_key(term) for term in terms}:
         raise _not_arithmetic(side)
     return [term for term in terms if term_key(term) not in keys]
 

@@ -45,6 +45,9 @@ def test_imports_run_one_way(root):
     ],
 )
 def test_heavy_modules_load_only_when_used(root, arguments, absent):
-    script = f"import sys; from olscli.cli.app import run; assert not run({arguments}); print(*sys.modules)"
+    script = (
+        f"import sys; from olscli.cli.app import run; assert not run({arguments}); "
+        "print(*sys.modules)"
+    )
     done = subprocess.run([sys.executable, "-c", script], cwd=root, capture_output=True, check=True)
     assert not absent & set(done.stdout.decode(errors="replace").splitlines()[-1].split())

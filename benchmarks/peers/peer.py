@@ -1,4 +1,4 @@
-"""The Python peers. They take peer.R's arguments and print the first slope and its standard error."""
+"""The Python peers. They take peer.R's arguments, and print what it does."""
 
 import os
 import re
@@ -47,7 +47,10 @@ def duckdb():
 
     pair = f"{y}, {xs}".replace("log(", "ln(")
     grouping = f"group by {by} order by {by}" * (by != "-")
-    query = f"select regr_slope({pair}), regr_intercept({pair}), regr_r2({pair}) from '{file}' {grouping}"
+    query = (
+        f"select regr_slope({pair}), regr_intercept({pair}), regr_r2({pair}) from '{file}' "
+        f"{grouping}"
+    )
     return sql(query).fetchall()[0][:1]
 
 

@@ -98,7 +98,7 @@ def absorb(
     effects = Effects(any_row(blocks.map(rows_of), shape), keys, [], np.zeros(0))
     sums, squares = _level_sums(blocks, rows_of, effects, keys[:1], squares=True)
     effects = effects._replace(values=[ratio(sums, sums[0], 0.0)], level_weights=sums[0].copy())
-    totals = np.array([np.bincount(keys[0].group, row, shape[0]) for row in sums]).T
+    totals = np.array([np.bincount(keys[0].group, row, shape[0]) for row in sums], float).T
     offsets = ratio(totals, totals[:, :1], 0.0)
     variation = np.maximum(squares.T - totals * offsets, 0)
     spread = Spread(totals[:, 0], effects.anchor + offsets, variation)
@@ -115,9 +115,7 @@ def _with_other_effects(
 ) -> Effects:
     keys = effects.keys
     targets = np.concatenate(_level_sums(blocks, rows_of, effects, keys[1:]), axis=1)
-    weights = None
-    if next(iter(blocks)).weights is not None:
-        weights = np.concatenate(blocks.map(lambda block: block.weights).collect())
+    weights = _all_weights(blocks)
     network = Network(_all_codes(blocks, keys), [len(key.group) for key in keys], weights)
     # Scaled to norm 1 in every group, so that one tolerance suits them all.
     scales = norms[np.concatenate([key.group for key in keys[1:]])].T
@@ -147,6 +145,11 @@ def _level_sums(
                 weighted.scaled(np.asarray(rows.dense)).add_sums(totals[-1], rows.group)
 
     return blocks.totals([(width, size) for size in sizes], add)
+
+
+def _all_weights(blocks: Stream[Block]) -> Floats | None:
+    parts = blocks.flat_map(lambda b: [] if b.weights is None else [b.weights.copy()]).collect()
+    return np.concatenate(parts) if parts else None
 
 
 def _all_codes(blocks: Stream[Block], keys: list[Key]) -> list[Ints]:

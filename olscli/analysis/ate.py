@@ -148,7 +148,7 @@ def _check_arms(model: Model, arms: Arms, labels: list[str], control: int) -> No
 
 
 def _contrasts(model: Model, treatment: Factor) -> Floats:
-    """Each arm's effect at the covariates' means, which is its coefficient had they been centred."""
+    """Each arm's effect at the covariates' means: its coefficient, had they been centred."""
     columns, kept, key = model.design.columns, model.solution.kept, treatment.slot
 
     def identity(term: tuple[Factor, ...], levels: dict[int, int]) -> object:
@@ -163,8 +163,8 @@ def _contrasts(model: Model, treatment: Factor) -> Floats:
             for group in np.flatnonzero(model.used[:, at] & ~kept[:, at] & kept[:, covariate]):
                 model.fail(
                     group,
-                    f"{columns[covariate].name} does not vary by itself within every arm, so the arms "
-                    "cannot be compared at its mean. Leave it out of --x.",
+                    f"{columns[covariate].name} does not vary by itself within every arm, so the "
+                    "arms cannot be compared at its mean. Leave it out of --x.",
                 )
     return weights
 
@@ -188,15 +188,16 @@ class _Units:
         count = len(clusters[0].group) if clusters else int(model.census.n.sum())
         position = {name: at for at, name in enumerate(model.design.names)}
         at = np.array([position[name] for name in arms.design.names])
-        wanted = model.solution.kept.any(axis=0)[at]
+        wanted = model.solution.kept[:, at].sum(axis=0) > 0
         wanted[-1] = True
         width, centres = int(wanted.sum()), model.spread.means[:, at[wanted]]
         if count * width**2 > limits.CELLS:
             raise DataError(
-                f"Permuting {counted(count, 'unit')} with {counted(width - 2, 'covariate')} is past "
-                f"the limit of {limits.CELLS:,} for units × terms². At this size the t test is accurate."
+                f"Permuting {counted(count, 'unit')} with {counted(width - 2, 'covariate')} is "
+                f"past the limit of {limits.CELLS:,} for units × terms². At this size the t test "
+                "is accurate."
             )
-        self.products = np.zeros((count, width, width))
+        self.products: Floats = np.zeros((count, width, width))
         self.group, low, high = np.zeros(count, int), np.full(count, MOST_ARMS), np.full(count, -1)
         start = 0
         for block in model.dense_blocks:

@@ -124,8 +124,8 @@ def _references(spec: Spec, categories: list[Factor]) -> dict[int, str]:
         name, equals, level = text.partition("=")
         if not equals or folded(name) not in slots:
             raise UsageError(
-                f"--ref takes COL=LEVEL for a category in the model, and {quoted(text)} is not that. "
-                "A numeric column becomes a category as C(COL)."
+                f"--ref takes COL=LEVEL for a category in the model, and {quoted(text)} is not "
+                "that. A numeric column becomes a category as C(COL)."
             )
         if references.setdefault(slots[folded(name)], level.strip()) != level.strip():
             raise UsageError(f"--ref gives {quoted(name)} two reference levels.")

@@ -59,7 +59,8 @@ def cautions(model: Model, variance: Variance) -> dict[int, list[Note]]:
         add(
             count < FEW_CLUSTERS,
             "few_clusters",
-            f"{name} has fewer than {FEW_CLUSTERS} clusters, so the standard errors may be too small.",
+            f"{name} has fewer than {FEW_CLUSTERS} clusters, so the standard errors may be too "
+            "small.",
         )
     if variance.repaired is not None:
         add(

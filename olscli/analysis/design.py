@@ -68,11 +68,12 @@ class Design:
                 dense.append(values)
                 columns.append(start)
                 continue
-            at, stride = np.int64(start), 1
+            at: Ints = np.array([start])
+            stride = 1
             for key in (f.slot for f in term if f.categorical):
                 at = at + block.codes[key] * stride
                 stride *= len(self.labels[key])
-            sparse.append((np.asarray(at), values))
+            sparse.append((at, values))
         return Rows(self.shape, dense, columns, sparse, block.group, block.weights)
 
     def used(self, present: dict[int, Mask], references: dict[int, Ints]) -> Mask:

@@ -16,13 +16,14 @@ def lessons(p: Population, runs: list[Run], intercept: bool, chosen: Inference) 
     if p.endogeneity:
         said.append(
             f"x and u are correlated, so the slope is biased by {bias}; theory gives ρσ/sd(x) = "
-            f"{figure(p.endogeneity * p.sigma / p.x_sd, 3)} with an intercept. No sample size cures it."
+            f"{figure(p.endogeneity * p.sigma / p.x_sd, 3)} with an intercept. No sample size "
+            "cures it."
         )
     if omitted:
         limit = p.beta0 * p.x_mean / (p.x_mean**2 + p.x_sd**2)
         said.append(
-            f"The fit leaves out a true intercept of {figure(p.beta0)}, so the slope's bias is {bias}; "
-            f"in large samples, leaving it out adds β₀·E(x)/E(x²) = {figure(limit, 3)}."
+            f"The fit leaves out a true intercept of {figure(p.beta0)}, so the slope's bias is "
+            f"{bias}; in large samples, leaving it out adds β₀·E(x)/E(x²) = {figure(limit, 3)}."
         )
     if not (p.endogeneity or omitted):
         errors = abs(slope["bias"]) / slope["bias_mc_error"] if slope["bias_mc_error"] else 0
@@ -40,8 +41,8 @@ def lessons(p: Population, runs: list[Run], intercept: bool, chosen: Inference) 
     if p.errors != "normal":
         shape = "skewed" if p.errors == "skewed" else "heavy-tailed"
         said.append(
-            f"The errors are {shape}, which adds no bias, but t intervals are exact only for normal "
-            f"errors: here {covering}."
+            f"The errors are {shape}, which adds no bias, but t intervals are exact only for "
+            f"normal errors: here {covering}."
         )
     if not (p.endogeneity or omitted or p.heteroskedastic):
         variance = run["error_variance"]
@@ -51,14 +52,14 @@ def lessons(p: Population, runs: list[Run], intercept: bool, chosen: Inference) 
         )
         said.append(
             "Gauss-Markov: the slope between the means of the lower and upper halves of x is also "
-            f"linear and unbiased, but has {(other['sd_estimate'] / slope['sd_estimate']) ** 2:.2f} "
-            "times the variance of OLS."
+            "linear and unbiased, but has "
+            f"{(other['sd_estimate'] / slope['sd_estimate']) ** 2:.2f} times the variance of OLS."
         )
     if len(runs) > 1:
         last = runs[-1]
         said.append(
             f"From n = {run['n']:,} to {last['n']:,} the slope's spread is multiplied by "
-            f"{figure(last['slope']['sd_estimate'] / slope['sd_estimate'], 3)}; the 1/√n rule gives "
-            f"{figure(math.sqrt(run['n'] / last['n']), 3)}."
+            f"{figure(last['slope']['sd_estimate'] / slope['sd_estimate'], 3)}; the 1/√n rule "
+            f"gives {figure(math.sqrt(run['n'] / last['n']), 3)}."
         )
     return said

@@ -1,6 +1,7 @@
 """Estimating a model's coefficients, in every group at once."""
 
-from typing import NamedTuple
+from itertools import compress
+from typing import NamedTuple, SupportsInt
 
 import numpy as np
 
@@ -90,7 +91,7 @@ class Model(NamedTuple):
             spread.variation[0, column] > (1 - 1e-11) * spread.weight[0] * mean * (1 - mean)
         )
 
-    def fail(self, group: int, reason: str) -> None:
+    def fail(self, group: SupportsInt, reason: str) -> None:
         """One group's failure leaves the others standing. Without --by it is an error."""
         if not self.study.sample.groups:
             raise DataError(reason)
@@ -174,9 +175,7 @@ def _reference(study: Study, blueprint: Blueprint, key: int, present: Mask) -> I
     levels = study.sample.levels[key]
     level = levels.level_of(label)
     if level is None or not present[:, level].any():
-        known = [
-            name for name, seen in zip(levels.names(), present.any(axis=0), strict=True) if seen
-        ]
+        known = compress(levels.names(), present.sum(axis=0).tolist())
         raise DataError(
             f"{study.sample.plan.keys[key].name} has no level {quoted(label)} in the rows used. "
             f"Its levels are {listed(known)}."

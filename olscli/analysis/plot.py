@@ -42,7 +42,10 @@ def plot(data: Data, spec: Spec, kind: str, term: str | None, bins: int) -> Plot
         at = _column(model, term)
         view = _partial_view(model, at)
         slope = fit["coefficients"][model.design.names[at]]
-        caption = f"slope {figure(slope['estimate'])} (std. error {figure(slope['std_error'])}), {caption}"
+        caption = (
+            f"slope {figure(slope['estimate'])} (std. error {figure(slope['std_error'])}), "
+            f"{caption}"
+        )
     extent = binning.extent(view.points, n)
     if kind == "qq":
         view = View("Normal Q-Q plot", "normal quantile", "residual", view.points)

@@ -26,7 +26,7 @@ def predict_at(data: Data, spec: Spec, texts: Sequence[str]) -> Predictions:
     selection = select(plan, batch)
     for problem, _ in selection.tally.invalid:
         raise DataError(f"--at: {problem}.")
-    if selection.index is not None:
+    if selection.rows is not None:
         raise UsageError("--at needs a value for each column, and a weight above zero.")
     block, unseen = predictor.coded(selection)
     for key, rows in unseen.items():

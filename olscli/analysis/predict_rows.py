@@ -73,7 +73,7 @@ class RowWriter:
         for out, key in zip(table, self.keys if parts else [], strict=False):
             values = np.concatenate([part[key] for part in parts])
             values[lost] = np.nan
-            out[slice(None) if selection.index is None else selection.index] = values
+            out[slice(None) if selection.rows is None else selection.rows] = values
         return list(table)
 
     def _check_new(self, skip_unseen: bool) -> None:

@@ -67,8 +67,8 @@ class Predictor:
             name for name, ok in zip(self.levels[key].names(), self.known[key], strict=True) if ok
         ]
         return DataError(
-            f"{place}: the model never saw {quoted(label)} in {self.plan.keys[key].name}, so it has "
-            f"no estimate for it. It knows {listed(seen)}."
+            f"{place}: the model never saw {quoted(label)} in {self.plan.keys[key].name}, so it "
+            f"has no estimate for it. It knows {listed(seen)}."
         )
 
     def columns(self, block: Block, intervals: bool) -> dict[str, Floats]:
@@ -102,14 +102,17 @@ class Predictor:
             return found | {"prediction": median * self.smearing, "median": median}
 
     def note_extrapolation(self, tally: Tally) -> None:
-        fitted, named = self.model.study.sample.tally, set()
+        fitted, named = self.model.study.sample.tally, set[str]()
         for f in (f for f in self.model.blueprint.factors if not f.categorical):
             low, high = fitted.low[f.slot], fitted.high[f.slot]
             if (tally.low[f.slot] < low or tally.high[f.slot] > high) and not named >= {
                 *f.node.columns
             }:
                 named |= {*f.node.columns}
-                message = f"This extrapolates: in the data, {f.name} runs from {figure(low)} to {figure(high)}."
+                message = (
+                    f"This extrapolates: in the data, {f.name} runs from {figure(low)} to "
+                    f"{figure(high)}."
+                )
                 self.notes.append(Note(code="extrapolation", message=message))
 
     def note_intervals(self, has_weights: bool) -> None:

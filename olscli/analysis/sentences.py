@@ -1,6 +1,7 @@
 """Coefficients in plain words."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -72,18 +73,18 @@ class Interpreter:
             )
         return remarks
 
-    def _coefficient(self, at: int) -> tuple[float, float, float]:
+    def _coefficient(self, at: int) -> Sequence[float]:
         found = self.fit["coefficients"][self.model.design.names[at]]
         return found["estimate"], found["ci_low"], found["ci_high"]
 
     def _range(self, low: str, high: str) -> str:
         return "no interval" if low == "n/a" else f"{self.interval} {low} to {high}"
 
-    def _stated(self, values: tuple[float, float, float]) -> str:
+    def _stated(self, values: Sequence[float]) -> str:
         value, low, high = map(figure, values)
         return f"{value} ({self._range(low, high)})"
 
-    def _change(self, values: tuple[float, float, float], step: Step) -> tuple[str, float | None]:
+    def _change(self, values: Sequence[float], step: Step) -> tuple[str, float | None]:
         """What goes with a step in x, and the same as a percentage if y is logged."""
         if not self.log_unit:
             value, low, high = (figure(v * step.size) for v in values)
@@ -91,7 +92,10 @@ class Interpreter:
             return f"a change of {value} in {self.y} ({rough}{self._range(low, high)})", None
         shares = [math.expm1(min(v * step.size * self.log_unit, 700)) for v in values]
         value, low, high = (percent(share) if share == share else "n/a" for share in shares)
-        rough = f"about {percent(values[0] * step.rough_size * self.log_unit)} by the usual approximation"
+        rough = (
+            f"about {percent(values[0] * step.rough_size * self.log_unit)} by the usual "
+            "approximation"
+        )
         return f"a change of {value} in {self.y} ({rough}; {self._range(low, high)})", 100 * shares[
             0
         ]
@@ -109,8 +113,9 @@ class Interpreter:
         for f in factors:
             if not f.categorical and not tally.low[f.slot] <= 0 <= tally.high[f.slot]:
                 sentence += (
-                    f" That lies outside the data, where {f.name} runs from {figure(tally.low[f.slot])} "
-                    f"to {figure(tally.high[f.slot])}, so the intercept only positions the line."
+                    f" That lies outside the data, where {f.name} runs from "
+                    f"{figure(tally.low[f.slot])} to {figure(tally.high[f.slot])}, so the "
+                    "intercept only positions the line."
                 )
                 break
         return Effect(sentence=sentence, percent=None)
@@ -158,9 +163,9 @@ class Interpreter:
                 )
             else:
                 sentence = (
-                    f"The coefficient of {name} is {self._stated(values)}, but {name} cannot change "
-                    f"while {names} stays fixed, so read them together: olscli predict --at compares "
-                    "chosen values."
+                    f"The coefficient of {name} is {self._stated(values)}, but {name} cannot "
+                    f"change while {names} stays fixed, so read them together: olscli predict --at "
+                    "compares chosen values."
                 )
             share = None
         elif factor.node.op in ("^", "sqrt"):
@@ -224,12 +229,15 @@ class Interpreter:
         first, *rest = sorted(term, key=lambda factor: factor.categorical)
         if len(rest) > 1 or any((f,) not in terms for f in term if f == first or not f.categorical):
             return (
-                f"The coefficient of the interaction {name} is {stated}. The association of each of "
-                f"its parts with {self.fit['y']} depends on the others, so none stands alone."
+                f"The coefficient of the interaction {name} is {stated}. The association of each "
+                f"of its parts with {self.fit['y']} depends on the others, so none stands alone."
             )
 
         def versus(f: Factor) -> str:
-            return f"{f.name} = {self.model.design.labels[f.slot][levels[f.slot]]} rather than {self._reference(f)}"
+            return (
+                f"{f.name} = {self.model.design.labels[f.slot][levels[f.slot]]} rather than "
+                f"{self._reference(f)}"
+            )
 
         what = (
             f"gap in {self.fit['y']} for {versus(first)}"
@@ -266,9 +274,10 @@ class Interpreter:
             low, high = tally.low[x.slot], tally.high[x.slot]
             sentence = (
                 f"Each unit of {x.name} is associated with a change of "
-                f"{self._stated(tuple(2 * v for v in self._coefficient(at)))} in the slope on {x.name}. "  # type: ignore[arg-type]
-                f"The turning point, a {'peak' if b2 < 0 else 'trough'}, is at {x.name} = {figure(turn)}, "
-                f"{'inside' if low <= turn <= high else 'outside'} the data ({figure(low)} to {figure(high)})."
+                f"{self._stated([2 * v for v in self._coefficient(at)])} in the slope on {x.name}. "
+                f"The turning point, a {'peak' if b2 < 0 else 'trough'}, is at {x.name} = "
+                f"{figure(turn)}, {'inside' if low <= turn <= high else 'outside'} the data "
+                f"({figure(low)} to {figure(high)})."
             )
             return Effect(sentence=sentence, percent=None, turning_point=turn)
         mean, weights = model.spread.means[0, linear], np.zeros((1, 1, model.design.shape[1]))
@@ -281,8 +290,8 @@ class Interpreter:
             (found.estimate.item(), found.ci_low.item(), found.ci_high.item()), step
         )
         sentence = (
-            f"{x.name} enters with its square, so its slope varies. From its mean of {figure(mean)}, "
-            f"{step.words[0].lower()}{step.words[1:]} is associated with {words}."
+            f"{x.name} enters with its square, so its slope varies. From its mean of "
+            f"{figure(mean)}, {step.words[0].lower()}{step.words[1:]} is associated with {words}."
         )
         return Effect(sentence=sentence, percent=None, turning_point=turn)
 

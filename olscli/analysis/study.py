@@ -79,8 +79,9 @@ def open_study(
             keys = recounted(keys, blocks)
         if singletons.sum() == sample.tally.rows["used"]:
             raise DataError(
-                f"Every row is alone in its level of {listed(plan.keys[k].name for k in absorbed)}, "
-                "so the fixed effects leave nothing to fit. Absorb a coarser column."
+                "Every row is alone in its level of "
+                f"{listed(plan.keys[k].name for k in absorbed)}, so the fixed effects leave "
+                "nothing to fit. Absorb a coarser column."
             )
     return Study(dataset, sample, blueprints, blocks, keys, singletons, _notes(sample, blueprints))
 
@@ -124,8 +125,8 @@ def _check_categories(sample: Sample, blueprint: Blueprint) -> None:
         levels = sample.levels[factor.slot]
         if levels.mostly_numbers():
             raise DataError(
-                f"{quoted(factor.name)} starts with text but mostly holds numbers. Mark the text as "
-                f"missing with --na, or write C({factor.name}) for a category."
+                f"{quoted(factor.name)} starts with text but mostly holds numbers. Mark the text "
+                f"as missing with --na, or write C({factor.name}) for a category."
             )
         if levels.size > max(0.9 * rows, 3):
             raise too_many_levels(factor.name, f"{levels.size:,} values in {rows:,} rows")

@@ -151,7 +151,10 @@ def _straddling(blocks: Stream[Block], effect: Key, cluster: Key) -> Mask:
         np.maximum.at(extremes[0], at, codes)
         np.maximum.at(extremes[1], at, -codes)
 
-    high, low = blocks.fold(lambda: np.full((2, size), -(2**31) + 1, np.int32), add, np.maximum)
+    def start() -> Ints:
+        return np.full((2, size), 1 - 2**31, np.int32)
+
+    high, low = blocks.fold(start, add, lambda a, b: np.maximum(a, b))
     return high > -low
 
 
@@ -199,7 +202,7 @@ def in_time_order(model: Model) -> Stream[Block]:
                 model.fail(
                     group[row],
                     f"{model.study.dataset.place(block.ids[row])}: this row repeats a value of "
-                    f"{model.blueprint.spec.inference.time}, so the rows have no one order in time. "
-                    "For a panel, use --cluster.",
+                    f"{model.blueprint.spec.inference.time}, so the rows have no one order in "
+                    "time. For a panel, use --cluster.",
                 )
     return blocks

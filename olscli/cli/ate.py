@@ -36,7 +36,8 @@ def ate(
       olscli ate trial.csv --y earnings --treatment arm --control none --x age
       olscli ate trial.csv --y earnings --treatment trained --permutations 9999
 
-    Standard errors are Neyman's (HC2) unless you choose others. --x adds covariates measured before treatment.
+    Standard errors are Neyman's (HC2) unless you choose others.
+    --x adds covariates that were measured before treatment.
     """
     if not (model.se or model.robust or model.cluster):
         model = model._replace(se="hc2")

@@ -141,7 +141,7 @@ class Selection(NamedTuple):
 
     block: Block  # without codes
     labels: list[pl.Series]  # for each key, and then for the group
-    index: Ints | None  # where the rows stand in the batch; None if they all count
+    rows: Ints | None  # where the rows stand in the batch; None if they all count
     tally: Tally
 
 

@@ -61,7 +61,7 @@ class Converter:
         self.orders: dict[str, Convention] = defaultdict(Convention)
         self.notes: dict[str, Note] = {}
         self.untidy: set[str] = set()  # columns that polars cannot parse by itself
-        self.complain = refuse
+        self.complain: Callable[[str, str], None] = refuse
         self._currencies: dict[str, set[str]] = defaultdict(set)
 
     def tokens(self, name: str) -> list[str]:
@@ -94,6 +94,8 @@ class Converter:
         cells = self.present(name, cells, text=False).drop_nulls()
         if cells.is_empty():
             return None
+        if (others := cells.filter(cells.str.strip_chars("-–—") != "")).len():
+            cells = others  # A dash says nothing about its column.
         distinct = cells.unique(maintain_order=True)
         if given and dates.parse(distinct, "day", given).null_count() < len(distinct) / 2:
             return Kind.DATE
@@ -115,7 +117,7 @@ class Converter:
         return Kind.NUMBER if mostly else Kind.TEXT
 
     def look_for_decimal(self, columns: Iterable[Column], guess: bool) -> None:
-        """Settle the decimal mark if these cells show it. With `guess`, choose one if they need it."""
+        """Settle the decimal mark if these cells show it. `guess` picks one if they need it."""
         doubtful = None
         for name, cells, place in columns:
             if self.decimal.settled:
@@ -156,6 +158,9 @@ class Converter:
             labels = self._labels(column, field.kind)
             return labels if field.label else labels.cast(pl.String).str.normalize("NFC")
         return self._dates(column) if field.kind == Kind.DATE else self._numbers(column)
+
+    def number_in(self, cell: pl.Series) -> float | None:
+        return numbers.parse(cell.str.strip_chars(), self.decimal.value or ".").first()  # type: ignore[return-value]
 
     def confirm(self) -> None:
         for convention in (self.decimal, *self.orders.values()):
@@ -222,8 +227,13 @@ class Converter:
                 )
         values = dates.parse(cells, order.value or "month", given)
         if (bad := _first_unread(values, cells)) is not None:
-            advice = "Correct it, or give the spelling, as in --date-format %d/%m/%Y"
-            self._unreadable(column, bad, cells[bad], "a date like the others", advice)
+            advice = (
+                "Correct it, or give its spelling, as in --date-format %d/%m/%Y. For a category, "
+                f"write C({column.name})."
+            )
+            self._unreadable(
+                column, bad, cells[bad], "a date that can be read only one way", advice
+            )
         return values
 
     def _booleans(self, column: Column) -> pl.Series:

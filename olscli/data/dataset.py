@@ -78,7 +78,7 @@ class Dataset:
                 finished.append((reader.converter, reader.table.notes))
 
         yield from in_order(tasks())
-        notes = {}
+        notes: dict[str, Note] = {}
         for converter, table_notes in finished:
             converter.confirm()
             notes |= {note["message"]: note for note in (*table_notes, *converter.notes.values())}

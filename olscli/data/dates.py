@@ -7,11 +7,12 @@ from itertools import product
 import polars as pl
 
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_WEEKDAY = "(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? "
 SHAPE = (
-    r"(?i)^([0-9]{4}[-/.][0-9]{1,2}[-/.][0-9]{1,2}|[0-9]{1,2}[-/.][0-9]{1,2}[-/.]([0-9]{2}){1,2})($|[ T,])"
-    rf"|^[0-9]{{4}}[-/](0[1-9]|1[0-2])$|^([0-9]{{1,2}}[- /]?)?{_MONTH}[- /]?([0-9]{{1,2}},? )?[0-9]{{2}}"
-    r"|^[0-9]{1,2}:[0-9]{2}(:[0-9.]+)?( ?[ap]m)?$"
-)
+    r"(?i)^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){1,2})($|[ T,])"
+    r"|^\d{4}([-/](0[1-9]|1[0-2])|[- ]?Q[1-4])$|^\d\d?:\d\d(:[\d.]+)?( ?[ap]m)?$"
+    rf"|^({_WEEKDAY})?(\d\d?(st|nd|rd|th)?[- /]?)?{_MONTH}[- /]?\d"
+).replace(r"\d", "[0-9]")
 # Dates whose day and month could be either way round. With points, the day is first everywhere.
 _TWO_WAYS = r"^([0-9]{1,2})[-/]([0-9]{1,2})[-/][0-9]{2}"
 _YEAR_FIRST = ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y-%m", "%Y/%m"]
@@ -47,17 +48,28 @@ def parse(cells: pl.Series, first: str, given: str | None) -> pl.Series:
     while len(rest := (values.is_null() & cells.is_not_null()).arg_true()):
         spelling = given or _spelling(cells[rest[0]], first)
         if spelling is None:
-            break
+            cells = _tidied(cells)
+            if (spelling := _spelling(cells[rest[0]], first)) is None:
+                break
         moments = cells.gather(rest).str.to_datetime(spelling, strict=False, time_unit="us")
         read = days(moments)
         if "%Y" in spelling:  # polars would take 24 for the year 0024.
             read.scatter((moments.dt.year() < 100).arg_true(), None)
+        elif "%y" in spelling and not given:  # 50 could be 1950 or 2050.
+            read.scatter((moments.dt.year() >= 2040).arg_true(), None)
         elif not re.search("%[yFDs+]", spelling):  # a time of day
             read %= 1
         values.scatter(rest, read)
         if read[0] is None or given:
             break
     return values
+
+
+def _tidied(cells: pl.Series) -> pl.Series:
+    """Without weekdays and ordinal endings, and with a quarter as its first month."""
+    cells = cells.str.replace(f"(?i)^{_WEEKDAY}", "").str.replace("([0-9])(st|nd|rd|th)", "${1}")
+    cells = cells.str.replace("(?i)^([0-9]{4})[- ]?Q", "${1}Q").str.replace(r"(?i)sept\b", "Sep")
+    return cells.str.replace_many(["Q1", "Q2", "Q3", "Q4"], ["-01", "-04", "-07", "-10"])
 
 
 def _spelling(example: str, first: str) -> str | None:

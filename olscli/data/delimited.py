@@ -28,7 +28,7 @@ CHUNK_BYTES = 8 << 20
 class Chunk(NamedTuple):
     layout: Layout
     first_id: int
-    labelled_total: bool
+    summary_label: str | None
 
 
 class Delimited(Table):
@@ -78,9 +78,9 @@ class Delimited(Table):
     def pieces(self, positions: list[int]) -> Iterator[Piece]:
         state = None if self.source.compression else self.source.state
         meter.begin(f"Reading {self.source.name}", state[0] if state else None)
-        for layout, first_id, total in chain([self._first], self._chunks):
+        for layout, first_id, label in chain([self._first], self._chunks):
             meter.done += len(layout.text)
-            yield Piece(partial(self._parse, layout, first_id), total)
+            yield Piece(partial(self._parse, layout, first_id), label)
 
     def _first_lines(self, pieces: Iterator[bytes], skip: int) -> bytes:
         text = next(pieces, b"").removeprefix(codecs.BOM_UTF8)
@@ -110,10 +110,10 @@ class Delimited(Table):
             held += piece[cut:]
             self._check_length(len(held), self._place(0))
         ending = split_ending(held if held.endswith(b"\n") else held + b"\n", self.dialect)
-        self._note_left_out(ending.footer, "below the table", "lines_below")
-        for text in filter(None, (ending.data, ending.total)):
+        self._note_left_out(ending.notes, "below the table", "lines_below")
+        for text, label in ((ending.data, None), *ending.summaries):
             layout, held = self._scan(text)
-            chunk = self._checked(layout, text is ending.total)
+            chunk = self._checked(layout, label)
             if len(held) > 1:
                 raise DataError(
                     f"{self._place(0)}: a quote opens here and never closes. Remove or close it."
@@ -136,20 +136,20 @@ class Delimited(Table):
                 "Either a quote never closes, or the file is not a table."
             )
 
-    def _checked(self, layout: Layout, total: bool = False) -> Chunk:
+    def _checked(self, layout: Layout, label: str | None = None) -> Chunk:
         """Refuse a row whose cells may not be under their own headings."""
         width, fields = len(self.columns), layout.fields
         aligned = self.separator in (" ", "  ")
         if (fields != width).any():
-            trailing, blank = layout.ends_with_separator(), layout.blank()
+            trailing, blank = layout.trailing_separators(), layout.blank()
+            spare = (fields > width) & (fields - trailing <= width)
+            # Spare separators are harmless, unless rows with an empty last cell show that they
+            # could be such rows with their cells shifted.
+            gaps = (fields == width) & (trailing > 0) & ~blank
             if aligned:
                 fields = fields - trailing
-            # One separator too many is harmless, unless rows with an empty last cell show that
-            # it could be such a row with its cells shifted.
-            elif (trailing & (fields == width) & ~blank).sum() < max(
-                (spare := trailing & (fields == width + 1)).sum() / 4, 1
-            ):
-                fields = fields - spare
+            elif gaps.sum() < max(spare.sum() / 4, 1):
+                fields = np.where(spare, width, fields)
             wrong = np.flatnonzero(((fields != width) if aligned else (fields > width)) & ~blank)
             if len(wrong):
                 advice = "Write NA in empty cells, and put" if aligned else "Put"
@@ -160,7 +160,7 @@ class Delimited(Table):
                 )
         first_id = self._next_id
         self._next_id += int(layout.lines[-1])
-        return Chunk(layout, first_id, total)
+        return Chunk(layout, first_id, label)
 
     def _parse(self, layout: Layout, first_id: int, types: Types, mark: str) -> Cells:
         text = dict.fromkeys(types, pl.String())

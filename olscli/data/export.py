@@ -32,6 +32,22 @@ def _frame(batch: Batch, extend: Extend) -> pl.DataFrame:
     return pl.DataFrame({str(at): cells for at, cells in enumerate([*batch.original, *added])})
 
 
+def _spelt_out(frame: pl.DataFrame, nested: bool) -> pl.DataFrame:
+    """Values that a text format lacks, as text."""
+
+    def spelt(cells: pl.Series) -> pl.Series:
+        if cells.dtype == pl.Binary:
+            return cells.bin.encode("hex")
+        if cells.dtype == pl.Duration:
+            return cells.dt.to_string()
+        if nested and cells.dtype.is_nested():
+            pairs = cells.alias("v").to_frame().to_struct().struct.json_encode()
+            return pairs.str.slice(len('{"v":')).str.head(-1).alias(cells.name)
+        return cells
+
+    return pl.DataFrame([spelt(cells) for cells in frame])
+
+
 def write_csv(
     dataset: Dataset, fields: list[Field], extend: Extend, names: list[str], out: IO[bytes]
 ) -> None:
@@ -43,11 +59,7 @@ def write_csv(
 
     def text(frame: pl.DataFrame) -> bytes:
         buffer = BytesIO()
-        frame = frame.with_columns(
-            pl.struct(name).struct.json_encode()
-            for name, kind in frame.schema.items()
-            if kind.is_nested()
-        )
+        frame = _spelt_out(frame, nested=True)
         frame.write_csv(buffer, include_header=False, separator=separator, decimal_comma=comma)
         return buffer.getvalue()
 
@@ -77,7 +89,14 @@ def write_json(
     opening = b"["
     for frame in _typed(dataset, fields, extend, names)[1]:
         if len(frame):
-            out.write(opening + frame.write_ndjson().rstrip().replace("\n", ",\n").encode())
+            out.write(
+                opening
+                + _spelt_out(frame, nested=False)
+                .write_ndjson()
+                .rstrip()
+                .replace("\n", ",\n")
+                .encode()
+            )
             opening = b",\n"
     out.write(b"[]\n" if opening == b"[" else b"]\n")
 

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterator, Mapping
 from functools import reduce
 
+import numpy as np
 import polars as pl
 
 from olscli.data import dates
@@ -63,7 +64,8 @@ class Compiler:
             )
         if self._kind(node) == Kind.TEXT:
             raise DataError(
-                f"{quoted(node.value)} holds text where a number is needed. A text column can be an "
+                f"{quoted(node.value)} holds text where a number is needed. A text column can be "
+                "an "
                 """x or a group, or be compared, as in I(region == "west")."""
             )
         if node.op == "column":
@@ -136,6 +138,9 @@ class Compiler:
             exact = self.label(node) if node.op == "column" else pl.lit(node.value)
             return exact.cast(pl.Int128, strict=False)
         value = self.number(node)
+        if node.op == "column" and other.op == "number" and (typed := float(other.value)) % 1 > 0:
+            # A Float32 column holds 0.1 as 0.10000000149, and the user means that one.
+            return value.replace(float(np.float32(typed)), typed)
         return value.fill_nan(None) if node.args else value  # polars ranks NaN above all numbers.
 
 

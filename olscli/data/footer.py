@@ -1,4 +1,4 @@
-"""Finding where the data ends: notes and a row of totals may follow it."""
+"""Finding where the data ends: rows of totals, and then notes, may follow it."""
 
 import re
 from typing import NamedTuple
@@ -7,62 +7,93 @@ from olscli.data.header import NUMBER, Dialect, cells_of
 
 TAIL_BYTES = 1 << 16
 _MOST_LINES = 100
-_NOTE = re.compile(r"(sources?|notes?|quelle|fuente|fonte)\b[^:]{0,20}:|#+ |©|\(\d+ rows?\)", re.I)
-_TOTAL = re.compile(
-    r"(grand |overall )?(totals?|totale|totaal|totalt|sum|summe|gesamt|insgesamt)\b.{0,20}", re.I
+_NOTE = re.compile(r"(?i)(sources?|notes?|quelle|fuente)\b[^:]{0,20}:|#+ |©|```|\x1a|\(\d+ rows?\)")
+_SUMMARY = re.compile(
+    r"(?i)(grand |overall )?"
+    r"(total[set]?|totaal|summ?e?|(ins)?gesamt|mean|average|avg)\b.{0,20}|all|overall"
 )
 
 
 class Ending(NamedTuple):
+    """Each text opens and closes with a line end."""
+
     data: bytes
-    total: bytes | None  # the last row, if it is labelled as a total
-    footer: list[str]
+    summaries: list[tuple[bytes, str]]  # last rows that may be totals or means, with their labels
+    notes: list[str]
+
+
+class _Line(NamedTuple):
+    raw: bytes
+    cells: list[str]
+
+    @property
+    def has_number(self) -> bool:
+        return any(map(NUMBER.fullmatch, self.cells))
 
 
 def split_ending(text: bytes, dialect: Dialect) -> Ending:
-    """Split the file's last lines. As everywhere, the text opens and closes with a line end."""
-    raw = text[-4 * TAIL_BYTES : -1].rsplit(b"\n", _MOST_LINES)[1:]
-    lines: list[str] = []
-    rows: list[list[str]] = []
-    end = 0  # rows before the run of possible notes; the last two of them are enough
-    while end < 2 and len(lines) < len(raw):
-        lines.insert(0, raw[-1 - len(lines)].decode(errors="replace").rstrip("\r"))
-        rows.insert(0, cells_of(lines[0], dialect.separator))
-        end += bool(end) or not _may_be_note(rows[0], len(dialect.columns))
-    raw = raw[len(raw) - len(rows) :]
-    data = [row for row in rows[:end] if row]
-    labelled = not data or not NUMBER.fullmatch(data[-1][0])
-    # A label with empty cells beside it is data, unless something sets it apart.
-    while end < len(rows) and (row := rows[end]):
-        plain = labelled and len(row) >= len(dialect.columns) and len(row[0]) < 50
-        if _NOTE.match(row[0]) or (data and not plain):
+    width = len(dialect.columns)
+    raws = text[-4 * TAIL_BYTES : -1].rsplit(b"\n", _MOST_LINES)[1:]
+    lines = (
+        _Line(raw, cells_of(raw.decode(errors="replace").rstrip("\r"), dialect.separator))
+        for raw in reversed(raws)
+    )
+    # From the last line up: possible notes, possible totals, and the last row of data.
+    notes: list[_Line] = []
+    summaries: list[tuple[_Line, str]] = []
+    last = None
+    for line in lines:
+        if not summaries and _may_be_note(line, width):
+            notes.insert(0, line)
+        elif (label := _summary_label(line)) is not None and not (label == "" and summaries):
+            summaries.insert(0, (line, label))
+        else:
+            last = line
             break
-        end += 1
-    if (not data and any(rows[end:]) and not any(rows[:end])) or _in_quotes(raw[end:]):
-        end = len(rows)
-    elif not data and any(r and not _NOTE.match(r[0]) for r in rows[end:][:2]):
-        end = len(rows)  # A table of text alone has no shape that tells notes from data.
-
-    def without_last(count: int) -> bytes:
-        return text[: len(text) - sum(len(line) + 1 for line in raw[len(raw) - count :])]
-
-    footer = [line for line, row in zip(lines[end:], rows[end:], strict=True) if row]
-    last = rows[end - 1] if end > 1 else []
-    if any(map(_TOTAL.fullmatch, last[:3])) and not _in_quotes(raw[end - 1 : end]):
-        return Ending(without_last(len(raw) - end + 1), b"\n" + raw[end - 1] + b"\n", footer)
-    return Ending(without_last(len(raw) - end), None, footer)
+    while notes and not summaries and _is_data(notes[0], last, width):
+        notes.pop(0)
+    if _closes_a_cell(notes, dialect.separator):
+        notes, summaries = [], []
+    if last is None or any(line.raw.count(b'"') % 2 for line, _ in summaries):
+        summaries = []
+    cut = sum(len(line.raw) + 1 for line in (*notes, *(line for line, _ in summaries)))
+    return Ending(
+        text[: len(text) - cut],
+        [(b"\n" + line.raw + b"\n", label) for line, label in summaries],
+        [line.raw.decode(errors="replace").rstrip("\r") for line in notes if line.cells],
+    )
 
 
-def _in_quotes(lines: list[bytes]) -> bool:
-    return sum(line.count(b'"') for line in lines) % 2 == 1
-
-
-def _may_be_note(row: list[str], width: int) -> bool:
-    filled = [cell for cell in row if cell]
+def _may_be_note(line: _Line, width: int) -> bool:
+    filled = [cell for cell in line.cells if cell]
     if not filled or _NOTE.match(filled[0]):
         return True
-    if not re.search(r"[^\W\d_]{2}|--|==", filled[0]) or filled[0].upper() in ("NA", "NAN", "INF"):
+    first = line.cells[0]
+    if not re.search(r"[^\W\d_]{2}|--|==", first) or line.has_number or re.search(r"\d:\d", first):
         return False
-    if len(filled) == 1:
-        return bool(row[0]) and (" " in row[0] or (width > 1 and not row[0][0].isdigit()))
-    return " " in filled[0] and not any(re.match(r"[-+.$€]?\d|NA$", cell) for cell in filled[1:])
+    if " " not in first:  # One word alone: not NA, and not a number with a slip in it.
+        return len(filled) == 1 < width and not first[0].isdigit() and first.upper() != "NA"
+    return "NA" not in filled
+
+
+def _is_data(line: _Line, last: _Line | None, width: int) -> bool:
+    """A label with empty cells beside it is data, unless something sets it apart."""
+    if line.cells and _NOTE.match(line.cells[0]):
+        return False
+    if last is None or not last.has_number:  # In a table of text, only wording tells.
+        return True
+    labelled = not NUMBER.fullmatch(last.cells[0])
+    return labelled and len(line.cells) >= width and len(line.cells[0]) < 50
+
+
+def _closes_a_cell(lines: list[_Line], separator: str) -> bool:
+    """Whether these lines are really the end of a quoted cell that spans several."""
+    text = b"\n".join(line.raw for line in lines)
+    after = text.rpartition(b'"')[2][:1]
+    return text.count(b'"') % 2 == 1 and after in (b"", b"\r", b"\n", separator.strip().encode())
+
+
+def _summary_label(line: _Line) -> str | None:
+    """An empty first cell counts too, as totals are often left without a label."""
+    labels = [cell for cell in line.cells[:3] if _SUMMARY.fullmatch(cell)]
+    return labels[0] if labels else "" if line.has_number and not line.cells[0] else None

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import warnings
 from collections.abc import Iterator
 from itertools import count
 from typing import IO
@@ -29,17 +30,20 @@ def open_workbook(source: Source, file: IO[bytes], reading: Reading, wanted: Wan
         book = calamine.CalamineWorkbook.from_filelike(file)
     except calamine.CalamineError:
         raise DataError(
-            f"{source.name} is not a spreadsheet that can be read. If it is a zip archive, unzip it."
+            f"{source.name} is not a spreadsheet that can be read. If it is a zip archive, unzip "
+            "it."
         ) from None
     names = [n for n in book.sheet_names if not reading.sheet or folded(n) == folded(reading.sheet)]
     if not names:
         raise DataError(
-            f"{source.name} has no sheet {quoted(reading.sheet)}. It has {listed(book.sheet_names)}."
+            f"{source.name} has no sheet {quoted(reading.sheet)}. It has "
+            f"{listed(book.sheet_names)}."
         )
     source.unit = "row"
     tables = {}
     for name in names:
-        rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
         if any(cell != "" for row in rows for cell in row):
             text = io.StringIO()
             csv.writer(text).writerows(map(_as_text, row) for row in rows)

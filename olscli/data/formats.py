@@ -23,7 +23,8 @@ _SIGNATURES = {
     "SAS": rb"\0{12}\xc2\xea\x81\x60",
     "SAS transport": rb"HEADER RECORD\*{7}LIB",
     "JSON Lines": rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"',
-    "other": rb"%PDF-|\x89PNG|SQLite format|RD[XA]\d\n|(\xef\xbb\xbf)?\s*<(\?xml|!(?i:doctype)|(?i:html))",
+    "other": rb"%PDF-|\x89PNG|SQLite format|RD[XA]\d\n"
+    rb"|(\xef\xbb\xbf)?\s*<(\?xml|!(?i:doctype)|(?i:html))",
 }
 _STATISTICAL = {"Stata": "dta", "SPSS": "sav", "SAS": "sas7bdat", "SAS transport": "xport"}
 

@@ -95,7 +95,7 @@ def _read_as(
     rows = list(_rows(lines, separator, offset))
     if not rows:
         return (False, 0), Dialect(separator, [], 0, 0)
-    body = [row for row in rows if any(map(NUMBER.fullmatch, row.cells))][-100:] or rows
+    body = [row for row in rows if _has_number(row)][-100:] or rows
     width = Counter(len(row.cells) for row in reversed(body)).most_common(1)[0][0]
     candidates = rows if reading.skip_rows is None else rows[:1]
     by_shape = _by_shape(candidates, width, reading.header)
@@ -111,34 +111,35 @@ def _read_as(
         if below and _RULE.fullmatch(lines[below[0].first - offset]):
             start = below[0].end
     agreeing = 1 + sum(
-        len(row.cells) == len(columns) or (len(row.cells) == len(columns) + 1 and not row.cells[-1])
-        for row in below
+        len(row.cells) >= len(columns) and not any(row.cells[len(columns) :]) for row in below
     )
-    if by_name is None and (len(columns) == 1 or agreeing < len(below) / 4):
+    prose = separator in _ALIGNED and not any(map(_has_number, below))
+    if by_name is None and (len(columns) == 1 or prose or agreeing < len(below) / 4):
         agreeing = 0
     return (by_name is not None, agreeing), Dialect(separator, columns, header.first, start)
 
 
 def _by_shape(rows: list[_Row], width: int, named: bool) -> int:
     """The first row that is as wide as the data and mostly filled, unlike a title or a comment."""
-    for index, row in enumerate(rows):
-        following = rows[index + 1 : index + 2]
-        set_apart = any(
-            after.first > row.end and not any(map(NUMBER.fullmatch, after.cells))
-            for after in following
-        )
+    for index, (row, after) in enumerate(zip(rows, [*rows[1:], None], strict=True)):
         filled = sum(map(bool, row.cells))
+        words_next = after is not None and not _has_number(after)
+        # An export detail is set apart from the header, or has a number where the header has none.
+        detail = after and words_next and (after.first > row.end or (named and _has_number(row)))
         if not named:
             fits = len(row.cells) == width
         elif len(row.cells) == width - 1:  # row names, or a trailing separator
-            fits = filled > 1 and all(any(map(NUMBER.fullmatch, r.cells)) for r in following)
+            fits = filled > 1 and not words_next
         else:
-            fits = len(row.cells) >= width and (
-                filled > width / 2 or row.cells[0] == "" < row.cells[-1]
-            )
-        if fits and not set_apart and not re.match(r"#\s*\S", row.cells[0]):
+            unnamed_first = not row.cells[0] and bool(row.cells[-1])
+            fits = len(row.cells) >= width and (filled > width / 2 or unnamed_first)
+        if fits and not detail and not re.match(r"#\s*\S", row.cells[0]):
             return index
     return 0
+
+
+def _has_number(row: _Row) -> bool:
+    return any(map(NUMBER.fullmatch, row.cells))
 
 
 def _by_name(rows: list[_Row], width: int, wanted: Wanted, by_shape: int) -> int | None:

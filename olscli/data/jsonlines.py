@@ -17,7 +17,7 @@ CHUNK_BYTES = 4 << 20
 
 
 class JsonLines(Table):
-    """Values are read as text, like a CSV's cells, since a key's type may change from line to line."""
+    """Values are read as text, like a CSV's cells, since a key's type may change on any line."""
 
     untyped = True
 

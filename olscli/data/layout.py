@@ -19,6 +19,7 @@ Bits = NDArray[np.uint64]
 Place = Callable[[int], str]
 
 LF, CR, TAB, SPACE, QUOTE = b'\n\r\t "'
+_WIDEST_PADDING = 1_000
 _STRIDE = 1 << 20
 _ONE = np.uint64(1)
 
@@ -49,12 +50,19 @@ class Layout(NamedTuple):
             blank[record] = not self.text[start : self.ends[record + 1]].strip(filler)
         return blank
 
-    def ends_with_separator(self) -> Mask:
+    def trailing_separators(self) -> Ints:
+        """How many separators each record ends with."""
         text, at = np.frombuffer(self.text, np.uint8), self.ends[1:] - 1
         at -= text[at] == CR
-        if self.separator != SPACE:
-            at = _past_spaces(text, at, -1)
-        return text[at] == self.separator
+        counts, going = np.zeros(len(at), np.int32), np.arange(len(at))
+        for _ in range(_WIDEST_PADDING):
+            at = at if self.separator == SPACE else _past_spaces(text, at, -1)
+            found = np.flatnonzero(text[at] == self.separator)
+            if not len(found):
+                break
+            going, at = going[found], at[found] - 1
+            counts[going] += 1
+        return counts
 
 
 def scan(text: bytes, separator: int, place: Place) -> tuple[Layout, bytes]:
@@ -153,7 +161,7 @@ def _between(quotes: Bits) -> Bits:
 
 def _past_spaces(array: Bytes, at: Ints, step: int) -> Ints:
     at, going = at.copy(), np.flatnonzero(array[at] == SPACE)
-    for _ in range(1_000):  # No real padding is wider.
+    for _ in range(_WIDEST_PADDING):
         if not len(going):
             break
         at[going] += step

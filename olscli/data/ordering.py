@@ -37,7 +37,7 @@ def sorted_by(blocks: Stream[Block], key: Key) -> Stream[Block]:
     edges = []
     for handle in handles:
         keys = key(handle())
-        sides = [np.searchsorted(keys, splitters, side) for side in ("left", "right")]  # type: ignore[call-overload]
+        sides = [np.searchsorted(keys, splitters, side) for side in ("left", "right")]
         edges.append([0, *np.stack(sides, axis=1).ravel().tolist(), len(keys)])
 
     def pieces(bucket: int) -> Iterator[Block]:

@@ -51,8 +51,14 @@ def profile(dataset: Dataset) -> tuple[int, dict[str, ColumnSummary], list[str]]
     def complain(name: str, message: str) -> None:
         problems.setdefault(name, message)
 
-    rows, total = 0, Profile(*np.tile(_numbers(pl.Series([], dtype=float)), (len(numeric), 1)).T)
-    tallies, present = [_counts(pl.Series([], dtype=str))] * len(text), np.zeros(len(text), int)
+    rows, total = (
+        0,
+        Profile(*np.tile(_numbers(pl.Series([], dtype=pl.Float64)), (len(numeric), 1)).T),
+    )
+    tallies, present = (
+        [_counts(pl.Series([], dtype=pl.String))] * len(text),
+        np.zeros(len(text), int),
+    )
     with np.errstate(invalid="ignore", over="ignore"):
         for size, part, counts in dataset.map(fields, work, complain=complain):
             rows, total = rows + size, total.merge(part)

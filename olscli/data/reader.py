@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -16,7 +17,7 @@ from olscli.data.header import Wanted
 from olscli.data.names import Names
 from olscli.data.sources import Source
 from olscli.data.table import HEAD_ROWS, Cells, Piece, RowIds
-from olscli.errors import DataError
+from olscli.phrases import quoted
 from olscli.results import Note
 from olscli.spec import Reading
 
@@ -43,7 +44,7 @@ class Reader:
         self._head: dict[str, Column] = {}
         self._unseen: list[str] = []
         self._lock = threading.Lock()
-        self._sums: list[dict[str, float]] = []
+        self._sums: list[dict[str, tuple[float, int]]] = []  # with counts, for each batch
 
     def kinds(self, names: Sequence[str]) -> dict[str, Kind | None]:
         kinds = {c.name: self.converter.kind(c.name, c.cells) for c in self._heads(names)}
@@ -63,9 +64,9 @@ class Reader:
         typed = {} if whole else {self.names.position(name): name for name in numeric}
         typed = {at: name for at, name in typed.items() if at not in others}
         for piece in self.table.pieces(positions):
-            if piece.labelled_total:
+            if piece.summary_label is not None:
                 yield None
-                if self._is_total(piece, positions, numeric):
+                if self._is_summary(piece, positions, numeric):
                     continue
             yield partial(self._batch, piece, positions, typed, fields, whole)
         self.source.check_unchanged()
@@ -137,7 +138,7 @@ class Reader:
                 if math.isnan(total := float(values.sum())):
                     values = values.fill_nan(None)
                     total = float(values.sum())
-                sums[field.name] = total
+                sums[field.name] = total, size - values.null_count()
             converted.append(values.alias(field.id))
         self._sums.append(sums)
         everything = range(len(self.names.columns)) if whole else []
@@ -145,28 +146,27 @@ class Reader:
         raw = {column.name: column.cells for column in columns}
         return Batch(pl.DataFrame(converted), raw, cells.ids, original)
 
-    def _is_total(self, piece: Piece, positions: list[int], numeric: list[str]) -> bool:
-        """Whether the last row holds a sum of the rows above, up to their rounding."""
-        cells = piece.load(dict.fromkeys(positions, pl.String()), ".")
-        matches, values = False, []
+    def _is_summary(self, piece: Piece, positions: list[int], numeric: list[str]) -> bool:
+        """Whether a last row holds sums or means of the rows above, up to their rounding."""
+        cells, label = piece.load(dict.fromkeys(positions, pl.String()), "."), piece.summary_label
+        of_means = bool(re.search("(?i)mean|av", label or ""))
+        matches = []
         for column in self._columns(cells, numeric):
-            try:
-                value = self.converter.convert(Field(column.name, Kind.NUMBER), column)[0]
-            except DataError:  # The label itself may stand in a numeric column.
-                continue
-            total = sum(sums[column.name] for sums in self._sums)
-            values.append(value)
-            matches |= value is not None and math.isclose(value, total, rel_tol=2e-3)
-        place = self.source.place(int(cells.ids[0]))
-        if left_out := matches or all(value is None for value in values):
-            note = Note(code="total_row", message=f"{place}: left out a row of totals.")
-        else:
-            note = Note(
-                code="total_row_kept",
-                message=f"{place} is labelled as a total but does not hold the sums of the rows "
-                "above, so it was kept. If it is not data, leave it out with --where.",
+            value = self.converter.number_in(column.cells)
+            total, count = map(sum, zip(*(sums[column.name] for sums in self._sums), strict=True))
+            if value is not None and count > (1 if label else 3):
+                expected = total / count if of_means else total
+                matches.append(math.isclose(value, expected, rel_tol=5e-3 if label else 1e-9))
+        place, what = self.source.place(int(cells.ids[0])), "means" if of_means else "sums"
+        if left_out := any(matches) if label else len(matches) > 1 and all(matches):
+            message = f"{place}: left out a row that holds the {what} of the rows above."
+            self.table.notes.append(Note(code="total_row", message=message))
+        elif label:
+            message = (
+                f"{place} is labelled {quoted(label)} but does not hold the {what} of the rows "
+                "above, so it was kept. If it is not data, leave it out with --where."
             )
-        self.table.notes.append(note)
+            self.table.notes.append(Note(code="total_row_kept", message=message))
         return left_out
 
 

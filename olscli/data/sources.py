@@ -3,7 +3,6 @@
 import glob
 import io
 import os
-import shutil
 import stat
 import sys
 from collections.abc import Iterator, Sequence
@@ -131,7 +130,7 @@ def expanded(path: str) -> list[str]:
 def copied(stream: IO[bytes]) -> IO[bytes]:
     """A stream's bytes in a temporary file, for readers that must seek."""
     copy = temporary_file()
-    while piece := stream.read(shutil.COPY_BUFSIZE * 16):
+    while piece := stream.read(1 << 20):
         with writing_temporary():
             copy.write(piece)
             copy.flush()

@@ -27,7 +27,7 @@ class Piece(NamedTuple):
     """Rows that any thread may load, given types and the decimal mark."""
 
     load: Callable[[Types, str], Cells]
-    labelled_total: bool = False
+    summary_label: str | None = None  # of a single last row that may hold totals or means
 
 
 class Table:

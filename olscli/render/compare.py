@@ -1,6 +1,7 @@
 """Models side by side, as a journal sets them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from olscli.render.document import Document, Paragraph, Records, Table
 from olscli.render.fit import details, fit_records
@@ -62,8 +63,8 @@ def compare_document(comparison: Comparison, digits: int, stars: bool) -> Docume
         rows.append([f"R² for {y}", *(share(form["r_squared_y"], digits) for form in forms)])
         rows.append([f"RMSE for {y}", *(significant(form["rmse_y"], digits) for form in forms)])
         lines.append(
-            f"R² cannot be compared between {y} and its log. The last two rows can: they use smeared "
-            f"predictions of {y} itself, and {best['form']} fits best."
+            f"R² cannot be compared between {y} and its log. The last two rows can: they use "
+            f"smeared predictions of {y} itself, and {best['form']} fits best."
         )
     elif len({fit["y"] for fit in fits}) > 1:
         lines.append("R² cannot be compared across different outcomes.")
@@ -72,7 +73,7 @@ def compare_document(comparison: Comparison, digits: int, stars: bool) -> Docume
 
 
 def compare_records(comparison: Comparison) -> Records:
-    forms = comparison.get("forms") or [{}] * len(comparison["models"])  # type: ignore[list-item]
+    forms: Sequence[Any] = comparison.get("forms") or ({},) * len(comparison["models"])
     header, rows = fit_records(
         [
             {**fit, "group": {"model": number, "y": fit["y"], **form}}

@@ -42,13 +42,13 @@ def _work(result: Explanation, show: Callable[[float], str]) -> Document:
         rows.append(["Slope", f"Σxy/Σx² = {v['sum_xy']} / {v['sum_xx']} = {v['slope']}"])
     else:
         rows.append(["Intercept", f"ȳ = Σy/{size} = {v['intercept']}"])
-    total, explained, residual = (
-        show(result[k]) for k in ("sst_total", "sse_explained", "ssr_residual")
-    )  # type: ignore[literal-required]
+    sums = result["sst_total"], result["sse_explained"], result["ssr_residual"]
+    total, explained, residual = map(show, sums)
     rows += [
         [
             "SST",
-            f"{'Σ(y − ȳ)²' if constant else 'Σy²'} = {total} = {explained} (SSE, explained) + {residual} (SSR, residual)",
+            f"{'Σ(y − ȳ)²' if constant else 'Σy²'} = {total} = {explained} (SSE, explained) + "
+            f"{residual} (SSR, residual)",
         ],
         ["R²", f"SSE/SST = {show(result['r_squared'])}"],
         ["σ²", f"SSR/(n − k) = {residual} / ({n} − {n - df}) = {v['sigma_squared']}"],

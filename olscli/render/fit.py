@@ -154,7 +154,7 @@ def by_group(
     results: Sequence[Account | Failure], header: list[str], cells: Mapping[int, list[str]]
 ) -> Document:
     """A row to a group, then the failures and what all the groups share."""
-    fitted = [cast(Account, result) for result in results if "error" not in result]
+    fitted = [result for result in results if "error" not in result]
     counts = [f"{name} clusters" for name in fitted[0].get("clusters", {})]
     counts += ["Lags"] * ("lags" in fitted[0])
     rows, failures = [], []
@@ -186,13 +186,13 @@ def by_group(
 
 
 def groups_document(results: Sequence[Fit | Failure], digits: int) -> Document:
-    fits = {i: cast(Fit, result) for i, result in enumerate(results) if "error" not in result}
+    fits = {i: result for i, result in enumerate(results) if "error" not in result}
     first = next(iter(fits.values()))
     terms = list(dict.fromkeys(name for fit in fits.values() for name in fit["coefficients"]))
     measures = {"estimate": "", "std_error": "Std. error"}
     measures |= (
         {"per_sd": "Per SD", "beta": "Beta"}
-        if "beta" in [*first["coefficients"].values()][0]
+        if "beta" in next(iter(first["coefficients"].values()))
         else {}
     )
     pairs = [
@@ -223,7 +223,10 @@ def groups_document(results: Sequence[Fit | Failure], digits: int) -> Document:
 def fit_records(results: Sequence[Any]) -> Records:
     """A row to a term and group. A test is a row with its F and p."""
     fitted = next(result for result in results if "error" not in result)
-    keys, measures = list(fitted.get("group", {})), list([*fitted["coefficients"].values()][0])
+    keys, measures = (
+        list(fitted.get("group", {})),
+        list(next(iter(fitted["coefficients"].values()))),
+    )
     shared = ["n", "r_squared", "se_type"]
     extras = ["f"] * ("tests" in fitted) + ["error"] * bool(keys)
     rows: list[list[object]] = []

@@ -28,7 +28,10 @@ def predict_document(result: Predictions, digits: int) -> Document:
         for p in found
     ]
     level = percent(result["level"], 6)
-    legend = f"CI: {level} confidence interval for the mean. PI: {level} prediction interval for one new row."
+    legend = (
+        f"CI: {level} confidence interval for the mean. PI: {level} prediction interval for one "
+        "new row."
+    )
     if "smearing" in result:
         legend += (
             f" The mean is the median times Duan's smearing factor, {figure(result['smearing'])}."

@@ -36,8 +36,8 @@ def simulate_document(result: Simulation, digits: int) -> Document:
         f"y = {figure(p['beta0'])} {'−' if p['beta1'] < 0 else '+'} {figure(abs(p['beta1']))} x + u"
     )
     setting = (
-        f"x has mean {figure(p['x_mean'])} and SD {figure(p['x_sd'])}; u has SD {figure(p['sigma'])}. "
-        f"Standard errors: {result['se_type']}. Seed: {result['seed']}."
+        f"x has mean {figure(p['x_mean'])} and SD {figure(p['x_sd'])}; u has SD "
+        f"{figure(p['sigma'])}. Standard errors: {result['se_type']}. Seed: {result['seed']}."
     )
     document: Document = [
         Heading(f"{result['reps']:,} simulated samples of n = {result['n']:,} from {model}"),

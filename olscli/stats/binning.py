@@ -96,7 +96,9 @@ def means(points: Stream[Points], box: Extent, bins: int) -> tuple[Floats, Float
 
 def _add(totals: Floats, cell: Ints, part: Points) -> None:
     x, y, weights = part
-    values = (1.0, 1.0, x, y) if weights is None else (1.0, weights, weights * x, weights * y)
+    values: list[Floats | float] = [1.0, 1.0, x, y]
+    if weights is not None:
+        values[1:] = weights, weights * x, weights * y
     for total, value in zip(totals, values, strict=True):
         np.add.at(total, cell, value)
 

@@ -96,7 +96,8 @@ def bartlett_meat(ordered: Iterable[Rows], shape: tuple[int, int], lags: Ints) -
     with zeros, so the cost does not grow with L.
     """
     halves, pad = zero_products(shape), int(lags.max())
-    recent, last = np.zeros((shape[1], pad)), 0
+    recent: Floats = np.zeros((shape[1], pad))
+    last = 0
 
     def add(fresh: Floats, group: Ints) -> Floats:
         series = np.concatenate([np.zeros((shape[1], 1)), recent, fresh], axis=1)

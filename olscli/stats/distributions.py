@@ -58,7 +58,7 @@ def _beta(a: Floats, b: Floats, odds: Floats) -> Floats:
     x, y = 1 / (1 + odds), odds / (1 + odds)
     front = np.exp(-a * np.log1p(odds) - b * np.log1p(1 / odds) - _log_beta(a, b))
     flip = y * (a + 1) < x * (b + 1)  # The fraction converges on the near side of the mean.
-    part = front / _fraction(*(np.where(flip, *pair) for pair in ((b, a), (a, b), (y, x), (x, y))))
+    part = front / _fraction(*np.where(flip, [b, a, y, x], [a, b, x, y]))
     return np.where(flip, 1 - part, part)
 
 

@@ -140,7 +140,7 @@ def _by_level(codes: list[Ints], sizes: list[int], weights: Floats | None) -> It
     """
     rows, direct = len(codes[0]), len(codes) == 2 and weights is None
     bits = (sizes[1] if direct else rows).bit_length()
-    order = np.empty(rows, np.int32 if sizes[0] << bits < 2**31 else np.int64)
+    order: Ints = np.empty(rows, np.int32 if sizes[0] << bits < 2**31 else np.int64)
     for part in _slices(rows):
         rider = codes[1][part] if direct else np.arange(part.start, part.stop)
         order[part] = codes[0][part].astype(order.dtype) << bits | rider

@@ -142,7 +142,7 @@ def _exact_products(rows: Rows, anchor: Floats) -> Double:
     sparse: list[tuple[Ints, Floats]] = []
     root = None if rows.weights is None else np.sqrt(rows.weights)
     for index, (at, values) in enumerate(rows.slots()):
-        offset = rows.pick(anchor, at) if index < count else np.float64(0)
+        offset = rows.pick(anchor, at) if index < count else np.zeros(1)
         if root is None:
             rest, error = two_sum(values, -offset)
         else:

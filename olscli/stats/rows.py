@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from olscli.stats.arrays import Floats, Ints, add_by, diagonal
+from olscli.stats.arrays import Floats, Ints, Mask, add_by, diagonal
 
 # With this many products to a group, one BLAS call for each group beats scattering them.
 _BLAS_WORTHWHILE = 3_000
@@ -55,7 +55,7 @@ class Rows(NamedTuple):
             np.subtract(vector, self.pick(anchor[:, at]) if at else 0.0, out=out)
         return self._replace(dense=dense)
 
-    def scaled(self, by: Floats) -> "Rows":
+    def scaled(self, by: Floats | Mask) -> "Rows":
         sparse = [(at, values * by) for at, values in self.sparse]
         return self._replace(dense=np.multiply(self.dense, by), sparse=sparse)
 

@@ -88,7 +88,8 @@ class Stream(Generic[T]):
         def add(state: list[T], item: T) -> None:
             state[:] = [reduce(merge, [*state, item])]
 
-        return reduce(merge, self.fold(list, add))
+        merged: list[T] = self.fold(list, add)
+        return reduce(merge, merged)
 
     def collect(self) -> list[T]:
-        return self.fold(list[T], list.append)
+        return self.fold(list[T], lambda items, item: items.append(item), list.__add__)

@@ -132,3 +132,13 @@ def test_describe_reports_what_fit_would_refuse(cli):
     assert list(found["columns"]) == ["a (column 1)", "a (column 2)", "b"]
     assert "line 3: '12o'" in found["notes"][0]["message"]
     assert cli.table(cli.json("fit", "d.csv", "--y", "a (column 2)"))[0, 0] == 5
+
+
+def test_a_condition_means_the_float32_that_was_stored(cli):
+    frame = pl.DataFrame({"y": pl.Series([0.2, 0.4, 0.9], dtype=pl.Float32)})
+    assert cli.fit(frame, "--y", "y", "--where", "y <= 0.4", name="d.parquet")["n"] == 2
+
+
+def test_values_that_csv_lacks_are_spelt_out(cli):
+    cli.write({"y": [1.0, 3.0], "list": [[1], [2]], "bytes": [b"a", b"b"]}, "d.parquet")
+    assert cli.text("predict", "d.parquet", "--y", "y").splitlines()[1] == "1.0,[1],61,2.0,-1.0"

@@ -15,7 +15,8 @@ SAME = {
     "pipes": CLEAN.replace(",", " | "),
     "markdown": "| y | x |\n|--:|--:|\n| 2 | 1 |\n| 4 | 2 |\n| 5 | 3 |\n| 4 | 4 |\n| 7 | 5 |\n",
     "aligned": "   y    x\n   2    1\n   4    2  \n   5    3\n   4    4\n   7    5\n",
-    "aligned, with spaces in cells": "the city   y  x\nNew York   2  1\nRome       4  2\nLa Paz     5  3\nOslo       4  4\nBern       7  5\n",
+    "aligned, with spaces in cells": "the city   y  x\nNew York   2  1\n"
+    "Rome       4  2\nLa Paz     5  3\nOslo       4  4\nBern       7  5\n",
     "mixed line ends": "y,x\r\n2,1\r4,2\n5,3\r\n4,4\r7,5",
     "sep line": "sep=:\n" + CLEAN.replace(",", ":"),
     "titles": "y and x\nSurvey, wave 2, 2026\n\nExported,2026-01-05\n\n" + CLEAN,
@@ -30,11 +31,16 @@ SAME = {
     "row names": '"y" "x"\n"1" 2 1\n"2" 4 2\n"3" 5 3\n"4" 4 4\n"5" 7 5\n',
     "unnamed column": NAMED.replace("who", '""'),
     "totals": NAMED + "Total,22,15\n\nSource: made up\n",
+    "totals and means": NAMED + "Total,22,15\nAverage,4.4,3\n",
+    "totals without a label": NAMED + ",22,15\n",
+    "a note with a comma and a quote": CLEAN + 'Downloaded on 2024-01-05, 12:00\nNote: 5" disks\n',
+    "two trailing separators": CLEAN.replace("\n", ",,\n").replace("x,,", "x"),
     "a total's label among numbers": CLEAN + "Total,15\n",
     "currency": 'y,x\n"$2.00",1 €\n$4,2 €\n$5.0,3€\n$4,4 €\n$7,5 €\n',
     "negatives": "y,x\n−2,(1)\n-4,2-\n-$5,-3e0\n(4.0),-4\n-7,-5%\n",
     "thousands": "y;x\n2.000;1 000,0\n4.000;2'000\n5.000;3000\n4000;4.000\n7.000;5.000\n",
-    "the mark shown by another column": "y;x;z\n2.000;1.000;0,5\n4.000;2.000;1\n5.000;3.000;1\n4.000;4.000;1\n7.000;5.000;1\n",
+    "the mark shown by another column": "y;x;z\n2.000;1.000;0,5\n4.000;2.000;1\n"
+    "5.000;3.000;1\n4.000;4.000;1\n7.000;5.000;1\n",
     "gzip's signature as data": NAMED.replace("a,", "x^,"),
     "Windows-1252": NAMED.replace("c,", "Zoë’s €,").encode("cp1252"),
     "UTF-16": NAMED.replace("c,", "東京😀,").replace("\n", "\r\n").encode("utf-16"),
@@ -73,6 +79,7 @@ def test_a_total_that_is_no_sum_stays_with_a_note(cli):
     [
         "2024-03-{:02}",
         "2024/3/{}",
+        "Fri {}th March 2024",
         "{}/03/2024",
         "3/{}/24",
         "{:02}.03.2024",
@@ -92,12 +99,22 @@ def test_dates_are_days_since_1970(cli, spelling):
     assert "days since 1970-01-01" in fit["notes"][0]["message"]
 
 
+def test_a_quarter_is_its_first_day(cli):
+    assert cli.table(cli.fit("x\n1970Q2\n1970-Q2\n", "--y", "x"))[0, 0] == 31 + 28 + 31
+
+
+def test_a_last_label_with_empty_cells_is_data(cli):
+    assert cli.fit(NAMED + "New York,,\n")["rows_dropped"]["missing"] == 1
+
+
 REFUSED = {
     'y,x\n2,"1,000"\n4,"2,000"\n': ["line 2", "--thousands"],
     "y;x\n2;1.250\n4;2.500\n": ["line 2", "--decimal"],
     "y;x\n2;1,5\n4;2,5\n3;1.5\n": ["line 4", "decimal mark"],
     "y,x\n2,03/04/2024\n4,05/04/2024\n": ["line 2", "--date-format"],
     "y,x\n2,2024-01-01\n4,2024-02-30\n": ["line 3", "2024-02-30"],
+    "y,x\n2,01/13/75\n4,01/13/50\n": ["line 3", "--date-format"],
+    "y,x\n2,-\n4,-\n5,--\n4,1\n": ["line 2", "not a number"],
     "y,x\n1,EU\n4,NA\n3,APAC\n": ["line 3", "--no-default-na"],
     "y,x,X ,x\n1,2,3,4\n": ["more than one column"],
     CLEAN + "9,12o\n": ["line 7", "12o"],

@@ -14,9 +14,12 @@ def main() -> None:
     # glibc hands large blocks back to the system, to be faulted in again for the next batch, until
     # it has seen a larger one freed. This one is never touched, so it costs nothing.
     bytes(31 << 20)
-    from olscli.cli.app import run
+    try:
+        from olscli.cli.app import run
 
-    status = run(sys.argv[1:])
+        status = run(sys.argv[1:])
+    except KeyboardInterrupt:
+        status = 130
     # Everything is flushed. Unloading the libraries, or waiting for their threads, only delays.
     os._exit(status)
 

@@ -38,6 +38,7 @@ def plot(data: Data, spec: Spec, kind: str, term: str | None, bins: int) -> Plot
     n, caption = fit["n"], f"n = {fit['n']:,}"
     if kind in ("residuals", "qq"):
         view = _residual_view(model)
+        caption = f"{'normal, through the quartiles' if kind == 'qq' else 'zero'}; {caption}"
     else:
         at = _column(model, term)
         view = _partial_view(model, at)

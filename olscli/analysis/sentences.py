@@ -34,6 +34,7 @@ class Interpreter:
         self.log_unit = LOG_UNITS.get(y.op)
         self.y = y.args[0].name if self.log_unit else y.name
         self.interval = f"{percent(fit['level'], 6)} interval"
+        self._position = {column.term: at for at, column in enumerate(model.design.columns)}
         self._tables: dict[Factor, Floats] = {}
 
     def effects(self) -> dict[str, Effect]:
@@ -233,7 +234,14 @@ class Interpreter:
                 f"of its parts with {self.fit['y']} depends on the others, so none stands alone."
             )
 
+        def is_switch(f: Factor) -> bool:
+            return f.categorical or self.model.is_dummy(self._position[f,])
+
+        first, second = sorted(term, key=is_switch)
+
         def versus(f: Factor) -> str:
+            if not f.categorical:
+                return f"{f.name} = 1 rather than 0"
             return (
                 f"{f.name} = {self.model.design.labels[f.slot][levels[f.slot]]} rather than "
                 f"{self._reference(f)}"
@@ -241,13 +249,11 @@ class Interpreter:
 
         what = (
             f"gap in {self.fit['y']} for {versus(first)}"
-            if first.categorical
+            if is_switch(first)
             else f"slope of {self.fit['y']} on {first.name}"
         )
         step = (
-            f"Having {versus(rest[0])}"
-            if rest[0].categorical
-            else f"One more unit of {rest[0].name}"
+            f"Having {versus(second)}" if is_switch(second) else f"One more unit of {second.name}"
         )
         return f"{step} is associated with a change of {stated} in the {what}."
 
@@ -257,9 +263,8 @@ class Interpreter:
         """The columns of x and x², if this term is one of them and x enters in no other way."""
         if len(related) != 1 or len(term) > 1 or len(related[0]) > 1:
             return None
-        position = {column.term: at for at, column in enumerate(self.model.design.columns)}
         for base, square in ((term, related[0]), (related[0], term)):
-            pair = position[base], position[square]
+            pair = self._position[base], self._position[square]
             plain = not (base[0].categorical or square[0].categorical)
             if plain and _is_square(square[0].node, base[0].node):
                 return pair if self.model.solution.kept[0, pair].all() else None

@@ -69,8 +69,6 @@ def run(arguments: Sequence[str]) -> int:
         except SystemExit as done:
             status = int(done.code or 0)
         sys.stdout.flush()
-    except KeyboardInterrupt:
-        return 130
     except OlsError as error:
         say("Error", str(error))
         status = error.status

@@ -182,9 +182,8 @@ def inference_of(o: ModelOptions, ordered: bool = False) -> Inference:
     refuse_if(len(clusters) > 2, "--cluster can be given once or twice.")
     refuse_if(len(set(clusters)) < len(clusters), "--cluster names the same column twice.")
     refuse_if(
-        clusters and (o.se or o.robust),
-        "--cluster sets the kind of standard error, and is robust already. "
-        "Leave out --se and --robust.",
+        clusters and o.se not in (None, "hc1"),
+        f"--cluster sets the kind of standard error, so it cannot go with --se {o.se}.",
     )
     kind = "cluster" if clusters else "hc1" if o.robust else o.se or "classical"
     refuse_if(o.lags is not None and kind != "hac", "--lags is for Newey-West: add --se hac.")

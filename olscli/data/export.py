@@ -1,6 +1,7 @@
 """The input's rows written out again, with new columns beside them."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from io import BytesIO
 from typing import IO
 
@@ -8,10 +9,10 @@ import numpy as np
 import polars as pl
 
 from olscli.data import numbers
-from olscli.data.cells import Field
+from olscli.data.cells import Converter, Field
 from olscli.data.dataset import Dataset
 from olscli.data.reader import Batch
-from olscli.data.spool import Spool
+from olscli.data.spool import Handle, Spool
 from olscli.stats.arrays import Floats
 
 Extend = Callable[[Batch], list[Floats]]
@@ -105,45 +106,45 @@ def _typed(
     dataset: Dataset, fields: list[Field], extend: Extend, names: list[str]
 ) -> tuple[pl.Schema, Iterator[pl.DataFrame]]:
     """A column of text becomes a numeric one only if every cell, in every batch, survives that."""
-    converter, spool = dataset.first.converter, Spool()
-    mark, headings = converter.decimal.value or ".", list[str]()
+    converter, headings = dataset.first.converter, list[str]()
     for name in (*dataset.names.columns, *names):
         headings.append(_free(name or "unnamed", headings.__contains__))
+    candidates = set(headings) if dataset.first.table.untyped else set()
 
-    def as_numbers(name: str, cells: pl.Series) -> pl.Series:
-        if cells.dtype != pl.String or not dataset.first.table.untyped:
-            return cells
-        if cells.str.contains(r"^\s*(0[0-9]|\+|-?[0-9]{19,}\s*$)").any():  # codes, not amounts
-            return cells
-        if (whole := cells.cast(pl.Int64, strict=False)).null_count() == cells.null_count():
-            return whole
-        if (values := numbers.plain(cells, mark)).null_count() == cells.null_count():
-            return values
-        present = converter.present(name, cells, text=False)
-        changed = present.ne_missing(cells).any()
-        typed = as_numbers(name, present) if changed else cells
-        return cells if typed.dtype == pl.String else typed
-
-    def work(batch: Batch) -> tuple[Callable[[], np.ndarray], pl.DataFrame]:
+    def work(spool: Spool, batch: Batch) -> tuple[Handle, pl.DataFrame]:
         frame = _frame(batch, extend).rename(lambda at: headings[int(at)])
-        typed = pl.DataFrame(
-            [as_numbers(cells.name, cells).clear().alias(cells.name) for cells in frame]
-        )
-        return spool.store(np.frombuffer(frame.write_ipc(None).getbuffer(), np.uint8)), typed
+        typed = (_as_numbers(c, converter) if c.name in candidates else c for c in frame)
+        frame = pl.DataFrame([c.alias(name) for c, name in zip(typed, headings, strict=True)])
+        return spool.store(
+            np.frombuffer(frame.write_ipc(None).getbuffer(), np.uint8)
+        ), frame.clear()
 
-    handles, samples = zip(*dataset.map(fields, work, whole=True), strict=True)
-    schema = pl.concat(samples, how="vertical_relaxed").schema
+    while True:
+        handles, kinds = zip(*dataset.map(fields, partial(work, Spool()), whole=True), strict=True)
+        schema = pl.concat(kinds, how="vertical_relaxed").schema
+        mixed = {
+            n
+            for n in candidates
+            if schema[n] == pl.String and any(k.schema[n] != pl.String for k in kinds)
+        }
+        if not mixed:
+            return schema, (pl.read_ipc(handle().tobytes()).cast(schema) for handle in handles)
+        candidates -= mixed  # Read again, to keep those columns' own spelling.
 
-    def frames() -> Iterator[pl.DataFrame]:
-        for handle in handles:
-            frame = pl.read_ipc(handle().tobytes())
-            yield pl.DataFrame(
-                [
-                    (c if schema[c.name] == pl.String else as_numbers(c.name, c))
-                    .cast(schema[c.name])
-                    .alias(c.name)
-                    for c in frame
-                ]
-            )
 
-    return schema, frames()
+def _as_numbers(cells: pl.Series, converter: Converter) -> pl.Series:
+    if cells.dtype != pl.String:
+        return cells
+    values = numbers.plain(cells, converter.decimal.value or ".")
+    if values.null_count() > cells.null_count():
+        present = converter.present(cells.name, cells, text=False)
+        typed = _as_numbers(present, converter) if present.ne_missing(cells).any() else cells
+        return cells if typed.dtype == pl.String else typed
+    if (values != values.floor()).any():
+        return values
+    whole = cells.cast(pl.Int64, strict=False)
+    if cells.str.contains(r"^(0[0-9]|\+)").any():  # codes, not amounts
+        return cells
+    if whole.null_count() == cells.null_count():
+        return whole
+    return cells if (values.abs() > 2**53).any() else values

@@ -15,7 +15,7 @@ from olscli.stats.stream import Stream
 
 Key = Callable[[Block], NDArray[Any]]
 
-BUCKET_CELLS = 2_000_000
+BUCKET_CELLS = 1_000_000
 _STRIDE = 256
 
 
@@ -23,7 +23,7 @@ def sorted_by(blocks: Stream[Block], key: Key) -> Stream[Block]:
     """A stable distribution sort: sort each block, then gather one range of keys at a time."""
     if _is_sorted(blocks, key):
         return blocks
-    runs, result = Spool(), Spool()
+    runs, result = Spool(share=0.1), Spool(share=0.1)
 
     def sort(block: Block) -> tuple[Any, NDArray[Any], int]:
         block = _ordered(block, key)

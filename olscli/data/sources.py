@@ -72,7 +72,7 @@ class Source:
     def open(self) -> tuple[IO[bytes], bytes]:
         """The uncompressed stream, and its first bytes."""
         with self.reading():
-            stream, start = _peeked(self._raw())
+            stream, start = _peeked(self._raw(), rewind=bool(self.state or self.copy))
             for signature, (name, module) in _COMPRESSIONS.items():
                 if start.startswith(signature):
                     self.compression = name
@@ -146,9 +146,9 @@ def _widen_pipe(stream: IO[bytes]) -> None:
         fcntl.fcntl(stream.fileno(), fcntl.F_SETPIPE_SZ, 1 << 20)
 
 
-def _peeked(stream: IO[bytes], rewind: bool = True) -> tuple[IO[bytes], bytes]:
+def _peeked(stream: IO[bytes], rewind: bool) -> tuple[IO[bytes], bytes]:
     start = stream.read(SIGNATURE_BYTES)
-    if rewind and stream.seekable():
+    if rewind:
         stream.seek(-len(start), io.SEEK_CUR)
         return stream, start
     return io.BufferedReader(_Replayed(start, stream)), start

@@ -40,9 +40,9 @@ def temporary_file() -> IO[bytes]:
 class Spool:
     """Holds items in memory up to a budget, and the rest in a temporary file."""
 
-    def __init__(self) -> None:
+    def __init__(self, share: float = 1) -> None:
         self.handles: list[Handle] = []
-        self._room = MEMORY_BYTES
+        self._room = MEMORY_BYTES * share
         self._file: IO[bytes] | None = None
         self._end = 0
         self._lock = threading.Lock()

@@ -47,7 +47,7 @@ def plot_document(plot: Plot) -> Document:
         Heading(plot["title"]),
         _chart([line, points], [True, False], 17, "·o", **limits),
         Paragraph(
-            f"Up: {plot['y_label']}. Across: {plot['x_label']}. {plot['caption']}.",
+            f"Up: {plot['y_label']}. Across: {plot['x_label']}. Line: {plot['caption']}.",
             "dim",
             joined=True,
         ),

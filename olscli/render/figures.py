@@ -28,19 +28,19 @@ def require() -> Any:
 
 
 @contextmanager
-def _axes(out: IO[bytes], format_: str) -> Iterator[Any]:
+def _axes(out: IO[bytes], format_: str, legend_columns: int) -> Iterator[Any]:
     with require().rc_context(_STYLE):
         from matplotlib.figure import Figure
 
         figure = Figure(figsize=(6.4, 4.2), layout="constrained")
         yield figure.subplots()
-        figure.legend(loc="outside lower left", ncols=4, fontsize=9)
+        figure.legend(loc="outside lower left", ncols=legend_columns, fontsize=9)
         figure.savefig(out, format=format_, dpi=200)
 
 
 def write_plot(plot: Plot, out: IO[bytes], format_: str) -> None:
     points, line = plot["points"], plot["line"]
-    with _axes(out, format_) as axes:
+    with _axes(out, format_, 1) as axes:
         many, counts = len(points["x"]) > 2_000, points.get("count", [1])
         style: dict[str, Any] = {"color": _POINTS, "alpha": 0.8 if len(points["x"]) < 100 else 0.45}
         if plot["kind"] != "means" and max(counts) > 1:  # darker where there are more rows
@@ -64,7 +64,7 @@ def write_plot(plot: Plot, out: IO[bytes], format_: str) -> None:
 
 
 def write_simulation(simulation: Simulation, out: IO[bytes], format_: str) -> None:
-    with _axes(out, format_) as axes:
+    with _axes(out, format_, 4) as axes:
         for run in simulation["runs"]:
             x, counts = run["histogram"]["x"], run["histogram"]["y"]
             step = x[1] - x[0]

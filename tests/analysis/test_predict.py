@@ -75,3 +75,10 @@ def test_an_unseen_category_is_named(cli, panel):
 
 def test_every_x_needs_a_value(cli, panel):
     assert "'b'" in cli.refusal("predict", panel, "-f", "y ~ a + b", "--at", "a=1", status=2)
+
+
+def test_parquet_output_loses_nothing(cli, small_batches):
+    rows = [f"{i % 5},{i},{i:05},{'x' if i == 1400 else '1.50'},{10**19 + i}" for i in range(1500)]
+    cli.write("y,n,code,late,long\n" + "\n".join(rows))
+    cli.text("predict", "d.csv", "--y", "y", "-o", "out.parquet")
+    assert pl.read_parquet("out.parquet").row(1)[:5] == (1, 1, "00001", "1.50", str(10**19 + 1))

@@ -7,6 +7,7 @@ TERMS = 2_000
 LEVELS = 1_000
 EXPRESSION_DEPTH = 60
 EXPRESSION_LENGTH = 50_000
+ARMS = 20
 LAGS = 100_000
 # Fourth powers of values between 1/MAGNITUDE and MAGNITUDE stay within float64.
 MAGNITUDE = 1e70

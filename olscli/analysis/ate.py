@@ -9,21 +9,18 @@ from olscli.analysis.account import accounts, estimate_records
 from olscli.analysis.blueprint import Blueprint, Factor
 from olscli.analysis.design import Design
 from olscli.analysis.model import Model, estimate
+from olscli.analysis.randomization import Units
 from olscli.analysis.study import Study, group_sizes, open_study
 from olscli.analysis.variance import variance_of
-from olscli.data.blocks import Block
 from olscli.data.names import folded
 from olscli.errors import DataError, UsageError
-from olscli.phrases import counted, listed, quoted
+from olscli.phrases import listed, quoted
 from olscli.results import Arm, Failure, Side, Treatment
 from olscli.spec import Data, Experiment, Spec
 from olscli.stats import inference
 from olscli.stats.arrays import Floats, Ints, ratio
 from olscli.stats.moments import summarise
-from olscli.stats.permutation import permutation_p
-from olscli.stats.rows import Rows, mirrored
 
-MOST_ARMS = 20
 _CONTROLS = {"0", "false", "f", "no", "n", "off", "none", "control", "ctrl", "placebo", "untreated"}
 _TREATED = {"treated", "treatment", "treat"}
 
@@ -59,7 +56,7 @@ def ate(data: Data, spec: Spec, experiment: Experiment) -> list[Treatment | Fail
         inference.combinations(model.solution, variance.covariance, weights, spec.inference.level)
     )
 
-    units = _Units(model, arms, treatment) if experiment.permutations else None
+    units = Units(model, arms.design, treatment) if experiment.permutations else None
 
     def side(group: int, arm: int) -> Side:
         return Side(
@@ -103,9 +100,9 @@ def _control(study: Study, treatment: Factor, labels: list[str], given: str | No
         raise DataError(
             f"Every row has {name} = {quoted(labels[0])}. An effect needs a second arm."
         )
-    if len(labels) > MOST_ARMS:
+    if len(labels) > limits.ARMS:
         raise DataError(
-            f"{name} has {len(labels):,} values, past the limit of {MOST_ARMS} arms. "
+            f"{name} has {len(labels):,} values, past the limit of {limits.ARMS} arms. "
             "For a dose, use olscli fit."
         )
     if given is not None:
@@ -178,59 +175,3 @@ def _balance(arms: Arms, group: int, arm: int, control: int) -> dict[str, dict[s
         name: dict(zip(names, row, strict=True))
         for name, row in list(zip(arms.design.names, table, strict=True))[1:-1]
     }
-
-
-class _Units:
-    """What is permuted: rows, or whole clusters. Each is held as its sums of products."""
-
-    def __init__(self, model: Model, arms: Arms, treatment: Factor) -> None:
-        clusters = [model.study.keys[slot] for slot in model.blueprint.clusters.values()]
-        count = len(clusters[0].group) if clusters else int(model.census.n.sum())
-        position = {name: at for at, name in enumerate(model.design.names)}
-        at = np.array([position[name] for name in arms.design.names])
-        wanted = model.solution.kept[:, at].sum(axis=0) > 0
-        wanted[-1] = True
-        width, centres = int(wanted.sum()), model.spread.means[:, at[wanted]]
-        if count * width**2 > limits.CELLS:
-            raise DataError(
-                f"Permuting {counted(count, 'unit')} with {counted(width - 2, 'covariate')} is "
-                f"past the limit of {limits.CELLS:,} for units × terms². At this size the t test "
-                "is accurate."
-            )
-        self.products: Floats = np.zeros((count, width, width))
-        self.group, low, high = np.zeros(count, int), np.full(count, MOST_ARMS), np.full(count, -1)
-        start = 0
-        for block in model.dense_blocks:
-            size, arm = len(block.ids), block.codes[treatment.slot]
-            unit = block.codes[clusters[0].slot] if clusters else np.arange(start, start + size)
-            start += size
-            self._add(
-                block, np.asarray(arms.design.rows(block).densified().dense)[wanted], centres, unit
-            )
-            np.minimum.at(low, unit, arm)
-            np.maximum.at(high, unit, arm)
-        if (low < high).any():
-            raise DataError(
-                f"{treatment.name} varies within {next(iter(model.blueprint.clusters))}, so whole "
-                "clusters cannot be permuted. Leave out --cluster or --permutations."
-            )
-        self.arm, self.products = high, mirrored(self.products)
-        order = np.argsort(self.group, kind="stable")
-        self._members = np.split(order, np.cumsum(np.bincount(self.group, minlength=len(centres))))
-
-    def _add(self, block: Block, dense: Floats, centres: Floats, unit: Ints) -> None:
-        rows = (
-            Rows.of(dense, block.group, len(centres))._replace(weights=block.weights).minus(centres)
-        )
-        rows.weighted()._replace(group=unit, shape=self.products.shape[:2]).add_products(
-            self.products
-        )
-        self.group[unit] = 0 if block.group is None else block.group
-
-    def test(
-        self, group: int, arm: int, control: int, draws: int, seed: int
-    ) -> tuple[float, int, bool]:
-        units = self._members[group]
-        units = units[np.isin(self.arm[units], (arm, control))]
-        rng = np.random.default_rng(seed)
-        return permutation_p(self.products[units], self.arm[units] == arm, draws, rng)

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from olscli.data.blocks import Plan
-from olscli.data.cells import Kind
 from olscli.data.dataset import Dataset
 from olscli.data.expressions import is_truth
+from olscli.data.kinds import Kind
 from olscli.data.names import folded
+from olscli.data.plan import Plan
 from olscli.errors import DataError, UsageError
 from olscli.phrases import quoted
 from olscli.spec import Spec

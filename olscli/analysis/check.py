@@ -10,7 +10,8 @@ from olscli.analysis.findings import findings
 from olscli.analysis.fit import single_fit
 from olscli.analysis.model import Model, estimate
 from olscli.analysis.study import open_study, recounted
-from olscli.analysis.variance import in_time_order, leverage, variance_of
+from olscli.analysis.time_order import in_time_order
+from olscli.analysis.variance import leverage, variance_of
 from olscli.data.blocks import Block
 from olscli.data.table import id_array
 from olscli.errors import DataError

@@ -53,7 +53,8 @@ def _linearity(model: Model, test: Test) -> Verdict:
         for at, c in enumerate(columns[:-1])
         if at and not c.levels and not model.is_dummy(at)
     )
-    square = f"--x '{next((name for name in plain if name.isidentifier() and f'{name}^2' not in model.design.names), 'x')}^2'"
+    unsquared = (n for n in plain if n.isidentifier() and f"{n}^2" not in model.design.names)
+    square = f"--x '{next(unsquared, 'x')}^2'"
     logs = "--log-x" if model.blueprint.y.node.args else "--log-y, --log-x"
     return "warning", f"The data follow a curve ({_p('RESET', test)}). Try {logs} or {square}."
 

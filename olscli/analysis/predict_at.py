@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from olscli.analysis.predictor import INTERVALS, Predictor
-from olscli.data.blocks import select
 from olscli.data.names import Names
 from olscli.data.points import typed_batch
+from olscli.data.selection import select
 from olscli.errors import DataError, UsageError
 from olscli.phrases import listed, quoted
 from olscli.results import SCHEMA_VERSION, Prediction, Predictions
@@ -22,7 +22,7 @@ def predict_at(data: Data, spec: Spec, texts: Sequence[str]) -> Predictions:
     points = [_point(text, needed, optional) for text in texts]
     has_weights = bool(optional) and all(name in point for point in points for name in optional)
     plan = predictor.plan_for(has_weights)
-    batch = typed_batch(points, plan.fields, data.reading)
+    batch = typed_batch(points, plan.fields, data.reading.date_format)
     selection = select(plan, batch)
     for problem, _ in selection.tally.invalid:
         raise DataError(f"--at: {problem}.")

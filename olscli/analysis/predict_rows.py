@@ -6,9 +6,9 @@ import numpy as np
 
 from olscli.analysis.predictor import INTERVALS, Predictor
 from olscli.data import export
-from olscli.data.blocks import Tally, select
 from olscli.data.dataset import Dataset
 from olscli.data.reader import Batch
+from olscli.data.selection import Tally, select
 from olscli.errors import DataError, UsageError
 from olscli.phrases import counted, listed
 from olscli.results import Note

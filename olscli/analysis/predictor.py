@@ -6,7 +6,9 @@ from olscli.analysis.fit import single_fit
 from olscli.analysis.model import Model, estimate
 from olscli.analysis.study import open_study
 from olscli.analysis.variance import variance_of
-from olscli.data.blocks import Block, Plan, Selection, Tally
+from olscli.data.blocks import Block
+from olscli.data.plan import Plan
+from olscli.data.selection import Selection, Tally
 from olscli.errors import DataError
 from olscli.phrases import figure, listed, quoted
 from olscli.results import Note

@@ -10,7 +10,7 @@ from olscli.analysis.blueprint import Factor
 from olscli.analysis.model import Model
 from olscli.analysis.variance import Variance
 from olscli.data.blocks import Block
-from olscli.data.cells import Kind
+from olscli.data.kinds import Kind
 from olscli.phrases import figure, percent
 from olscli.results import Effect, Fit, Side
 from olscli.stats import inference

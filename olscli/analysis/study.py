@@ -9,10 +9,11 @@ import numpy as np
 from olscli.analysis.absorb import Key, without_singletons
 from olscli.analysis.blueprint import Blueprint, draw_up
 from olscli.analysis.design import Design
-from olscli.data.blocks import Block, too_many_levels
-from olscli.data.cells import Kind
+from olscli.data.blocks import Block
 from olscli.data.dataset import Dataset
+from olscli.data.kinds import Kind
 from olscli.data.sample import Sample, read_sample
+from olscli.data.selection import too_many_levels
 from olscli.errors import DataError, UsageError
 from olscli.phrases import listed, quoted
 from olscli.results import Note

@@ -2,6 +2,13 @@ from typing import Annotated
 
 from olscli.cli import options as o
 from olscli.cli.progress import progress
+from olscli.cli.request import (
+    data_of,
+    output_of,
+    refuse_if,
+    seed_of,
+    spec_of,
+)
 from olscli.render.ate import ate_document, ate_groups_document, ate_records
 from olscli.spec import Experiment
 
@@ -41,21 +48,19 @@ def ate(
     """
     if not (model.se or model.robust or model.cluster):
         model = model._replace(se="hc2")
-    o.refuse_if(model.model, "The treatment sets ate's model. Leave out --model.")
-    o.refuse_if(model.formula, "ate builds its own formula. Give --y, and --x for each covariate.")
-    o.refuse_if(
-        model.absorb, "ate cannot absorb effects. Enter blocks as a covariate: --x 'C(COL)'."
-    )
-    o.refuse_if(seed is not None and not permutations, "--seed is for --permutations.")
-    o.refuse_if(
+    refuse_if(model.model, "The treatment sets ate's model. Leave out --model.")
+    refuse_if(model.formula, "ate builds its own formula. Give --y, and --x for each covariate.")
+    refuse_if(model.absorb, "ate cannot absorb effects. Enter blocks as a covariate: --x 'C(COL)'.")
+    refuse_if(seed is not None and not permutations, "--seed is for --permutations.")
+    refuse_if(
         permutations and len(model.cluster or []) > 1, "--permutations takes at most one --cluster."
     )
-    spec, data = o.spec_of(model, by), o.data_of(files, reading)
-    output = o.output_of(writing, data.paths)
+    spec, data = spec_of(model, by), data_of(files, reading)
+    output = output_of(writing, data.paths)
     with progress():
         from olscli.analysis import ate as analysis
 
         results = analysis.ate(
-            data, spec, Experiment(treatment, control, permutations, o.seed_of(seed))
+            data, spec, Experiment(treatment, control, permutations, seed_of(seed))
         )
     output.emit_groups(results, ate_document, ate_groups_document, ate_records)

@@ -2,6 +2,11 @@ from typing import Annotated
 
 from olscli.cli import options as o
 from olscli.cli.progress import progress
+from olscli.cli.request import (
+    data_of,
+    output_of,
+    spec_of,
+)
 from olscli.render.check import check_document, check_records
 
 
@@ -22,8 +27,8 @@ def check(
       olscli check wages.csv --y wage --x educ
       olscli check prices.csv --y price --x volume --time date --json
     """
-    spec, data = o.spec_of(model, ordered=True), o.data_of(files, reading)
-    output = o.output_of(writing, data.paths)
+    spec, data = spec_of(model, ordered=True), data_of(files, reading)
+    output = output_of(writing, data.paths)
     with progress():
         from olscli.analysis import check as analysis
 

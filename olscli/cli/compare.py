@@ -3,6 +3,12 @@ from typing import Annotated
 
 from olscli.cli import options as o
 from olscli.cli.progress import progress
+from olscli.cli.request import (
+    data_of,
+    output_of,
+    refuse_if,
+    specs_of,
+)
 from olscli.render.compare import compare_document, compare_records
 
 
@@ -27,15 +33,15 @@ def compare(
       olscli compare wages.csv -f 'wage ~ educ' -f 'wage ~ educ + exper' --stars
       olscli compare wages.csv --y wage --x educ --forms
     """
-    specs, data = o.specs_of(model), o.data_of(files, reading)
-    output = o.output_of(writing, data.paths)
-    o.refuse_if(forms and len(specs) > 1, "--forms takes one model.")
-    o.refuse_if(
+    specs, data = specs_of(model), data_of(files, reading)
+    output = output_of(writing, data.paths)
+    refuse_if(forms and len(specs) > 1, "--forms takes one model.")
+    refuse_if(
         forms and (model.log_y or model.log_x),
         "--forms takes the logs itself. Leave out --log-y and --log-x.",
     )
-    o.refuse_if(forms and not (model.x or model.formula), "--forms needs an --x.")
-    o.refuse_if(
+    refuse_if(forms and not (model.x or model.formula), "--forms needs an --x.")
+    refuse_if(
         stars and output.format in ("json", "csv"),
         f"--stars is for tables; {output.format} has each p.",
     )

@@ -1,5 +1,9 @@
 from olscli.cli import options as o
 from olscli.cli.progress import progress
+from olscli.cli.request import (
+    data_of,
+    output_of,
+)
 from olscli.render.describe import describe_document, describe_records
 
 
@@ -11,8 +15,8 @@ def describe(files: o.Files = None, *, reading: o.InputOptions, writing: o.Outpu
       olscli describe wages.csv
       olscli describe export.csv --sep ';' --decimal , --json
     """
-    data = o.data_of(files, reading)
-    output = o.output_of(writing, data.paths)
+    data = data_of(files, reading)
+    output = output_of(writing, data.paths)
     with progress():
         from olscli.analysis import describe as analysis
 

@@ -1,5 +1,10 @@
 from olscli.cli import options as o
 from olscli.cli.progress import progress
+from olscli.cli.request import (
+    data_of,
+    output_of,
+    spec_of,
+)
 from olscli.render.explain import explain_document, explain_records
 
 
@@ -17,8 +22,8 @@ def explain(
       olscli explain wages.csv --y wage --x educ --log-y
       olscli explain wages.csv -f 'log(wage) ~ female + exper + exper^2'
     """
-    spec, data = o.spec_of(model), o.data_of(files, reading)
-    output = o.output_of(writing, data.paths)
+    spec, data = spec_of(model), data_of(files, reading)
+    output = output_of(writing, data.paths)
     with progress():
         from olscli.analysis import explain as analysis
 

@@ -2,7 +2,14 @@ from typing import Annotated
 
 from olscli.cli import options as o
 from olscli.cli.progress import progress
-from olscli.render.fit import fit_document, fit_records, groups_document
+from olscli.cli.request import (
+    data_of,
+    output_of,
+    refuse_if,
+    spec_of,
+)
+from olscli.render.fit import fit_document, fit_records
+from olscli.render.groups import groups_document
 
 
 @o.grouped
@@ -34,13 +41,13 @@ def fit(
       olscli fit wages.csv --y wage --x educ --by region --robust
       cat wages.csv | olscli fit --y wage --x educ --json
     """
-    spec, data = o.spec_of(model, by), o.data_of(files, reading, distributed=True)
-    output = o.output_of(writing, data.paths)
-    o.refuse_if(
+    spec, data = spec_of(model, by), data_of(files, reading, distributed=True)
+    output = output_of(writing, data.paths)
+    refuse_if(
         vcov and output.format != "json" and (by or output.format == "csv"),
         "A covariance matrix has no place in this table. Add --json to --vcov.",
     )
-    o.refuse_if(standardize and not (spec.x or spec.formula), "--standardize needs an --x.")
+    refuse_if(standardize and not (spec.x or spec.formula), "--standardize needs an --x.")
     with progress():
         from olscli.analysis import fit as analysis
 

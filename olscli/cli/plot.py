@@ -3,6 +3,12 @@ from typing import Annotated, Literal
 from olscli.cli import options as o
 from olscli.cli.output import FIGURE_FORMATS, report
 from olscli.cli.progress import progress
+from olscli.cli.request import (
+    data_of,
+    output_of,
+    refuse_if,
+    spec_of,
+)
 from olscli.render import figures
 from olscli.render.charts import plot_document, plot_records
 
@@ -33,11 +39,11 @@ def plot(
       olscli plot wages.csv --y wage --x educ --kind residuals
       olscli plot wages.csv --y wage --x educ --x exper -o fit.png
     """
-    spec, data = o.spec_of(model), o.data_of(files, reading)
-    output = o.output_of(writing, data.paths, ("table", "json", "csv", *FIGURE_FORMATS))
-    o.refuse_if(bins and kind != "means", "--bins is for --kind means.")
-    o.refuse_if(term and kind in ("residuals", "qq"), "--term is for --kind scatter or means.")
-    o.refuse_if(writing.digits, "--digits is for tables, and a plot has none.")
+    spec, data = spec_of(model), data_of(files, reading)
+    output = output_of(writing, data.paths, ("table", "json", "csv", *FIGURE_FORMATS))
+    refuse_if(bins and kind != "means", "--bins is for --kind means.")
+    refuse_if(term and kind in ("residuals", "qq"), "--term is for --kind scatter or means.")
+    refuse_if(writing.digits, "--digits is for tables, and a plot has none.")
     if output.format in FIGURE_FORMATS:
         figures.require()
     with progress():

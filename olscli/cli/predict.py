@@ -5,6 +5,12 @@ from typing import Annotated
 from olscli.cli import options as o
 from olscli.cli.output import report
 from olscli.cli.progress import progress
+from olscli.cli.request import (
+    data_of,
+    output_of,
+    refuse_if,
+    spec_of,
+)
 from olscli.render.predict import predict_document, predict_records
 
 
@@ -42,20 +48,20 @@ def predict(
       olscli predict wages.csv --y wage --x educ -o fitted.parquet
       olscli predict wages.csv --y wage --x educ --new others.csv --intervals
     """
-    spec, data = o.spec_of(model), o.data_of(files, reading)
-    o.refuse_if(at and new, "Predict either --at chosen values or for a --new file, not both.")
-    o.refuse_if(skip_unseen and not new, "--skip-unseen is for --new.")
-    o.refuse_if(
+    spec, data = spec_of(model), data_of(files, reading)
+    refuse_if(at and new, "Predict either --at chosen values or for a --new file, not both.")
+    refuse_if(skip_unseen and not new, "--skip-unseen is for --new.")
+    refuse_if(
         new == "-" and "-" in data.paths, "Only one of the data and --new can be standard input."
     )
     if at:
-        output = o.output_of(writing, data.paths)
+        output = output_of(writing, data.paths)
         with progress():
             from olscli.analysis.predict_at import predict_at
 
             result = predict_at(data, spec, at)
         return output.emit(result, result["notes"], predict_document, predict_records)
-    output = o.output_of(writing, [*data.paths, *filter(None, [new])], ("csv", "parquet", "json"))
+    output = output_of(writing, [*data.paths, *filter(None, [new])], ("csv", "parquet", "json"))
     with progress():
         from olscli.analysis.predict_rows import RowWriter
 

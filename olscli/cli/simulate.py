@@ -5,6 +5,12 @@ from olscli import limits
 from olscli.cli import options as o
 from olscli.cli.output import FIGURE_FORMATS, TEXT_FORMATS, say
 from olscli.cli.progress import progress
+from olscli.cli.request import (
+    inference_of,
+    output_of,
+    refuse_if,
+    seed_of,
+)
 from olscli.render import figures
 from olscli.render.document import Records
 from olscli.render.simulate import simulate_document
@@ -76,30 +82,30 @@ def simulate(
       olscli simulate --sample | olscli fit --y y --x x
     """
     p, sizes = Population(*population), list(dict.fromkeys(n or [100]))
-    inference = o.inference_of(o.ModelOptions(se=se, robust=robust, level=level))
-    o.refuse_if(
+    inference = inference_of(o.ModelOptions(se=se, robust=robust, level=level))
+    refuse_if(
         not all(math.isfinite(v) and abs(v) < 1e30 for v in p[:5]),
         "The parameters must lie within ±1e30.",
     )
-    o.refuse_if(not min(p.sigma, p.x_sd) > 1e-30, "--sigma and --x-sd must be above zero.")
-    o.refuse_if(
+    refuse_if(not min(p.sigma, p.x_sd) > 1e-30, "--sigma and --x-sd must be above zero.")
+    refuse_if(
         p.x_sd < 1e-10 * abs(p.x_mean)
         or p.sigma < 1e-10 * (abs(p.beta0) + abs(p.beta1) * (abs(p.x_mean) + p.x_sd)),
         "--x-sd or --sigma is so small beside the other parameters that rounding would hide it.",
     )
-    o.refuse_if(not -1 < p.endogeneity < 1, "--endogeneity is a correlation, between -1 and 1.")
-    o.refuse_if(model == "intercept-only", "simulate studies the slope, so --model needs one.")
-    o.refuse_if(se == "hac", "The samples have no order in time, so --se hac does not apply.")
-    o.refuse_if(
+    refuse_if(not -1 < p.endogeneity < 1, "--endogeneity is a correlation, between -1 and 1.")
+    refuse_if(model == "intercept-only", "simulate studies the slope, so --model needs one.")
+    refuse_if(se == "hac", "The samples have no order in time, so --se hac does not apply.")
+    refuse_if(
         sample and (reps or len(sizes) > 1 or model or se or robust or level != 0.95),
         "--sample draws one data set and fits nothing. Give the model's options to olscli fit.",
     )
-    output = o.output_of(writing, [], ("csv",) if sample else (*TEXT_FORMATS, *FIGURE_FORMATS))
+    output = output_of(writing, [], ("csv",) if sample else (*TEXT_FORMATS, *FIGURE_FORMATS))
     if output.format in FIGURE_FORMATS:
         figures.require()
     from olscli.analysis import simulate as analysis
 
-    chosen = o.seed_of(seed)
+    chosen = seed_of(seed)
     if output.format == "csv" and seed is None:
         say("Note", f"The data is simulated. To repeat it, add --seed {chosen}")
     if sample:

@@ -4,8 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import TypeVar
 
-from olscli.data.cells import Converter, Field, Kind
+from olscli.data.cells import Converter
 from olscli.data.header import Wanted
+from olscli.data.kinds import Field, Kind
+from olscli.data.missing import Missing
 from olscli.data.reader import Batch, Reader
 from olscli.data.sources import LINE_BITS, Source, find_sources
 from olscli.errors import DataError
@@ -19,6 +21,7 @@ T = TypeVar("T")
 class Dataset:
     def __init__(self, sources: list[Source], reading: Reading, wanted: Wanted) -> None:
         self.sources, self.reading, self.wanted = sources, reading, wanted
+        self._missing = Missing(reading)
         self.first = self.open(sources[0])
         self.names = self.first.names
         self.notes: list[Note] = []
@@ -38,7 +41,7 @@ class Dataset:
 
     def open(self, source: Source) -> Reader:
         source.check_unchanged()
-        return Reader(source, self.reading, self.wanted)
+        return Reader(source, self.reading, self.wanted, self._missing)
 
     def source_of(self, row_id: int) -> Source:
         return self.sources[row_id >> LINE_BITS if len(self.sources) > 1 else 0]

@@ -9,8 +9,9 @@ import numpy as np
 import polars as pl
 
 from olscli.data import numbers
-from olscli.data.cells import Converter, Field
+from olscli.data.cells import Converter
 from olscli.data.dataset import Dataset
+from olscli.data.kinds import Field
 from olscli.data.reader import Batch
 from olscli.data.spool import Handle, Spool
 from olscli.stats.arrays import Floats
@@ -137,7 +138,7 @@ def _as_numbers(cells: pl.Series, converter: Converter) -> pl.Series:
         return cells
     values = numbers.plain(cells, converter.decimal.value or ".")
     if values.null_count() > cells.null_count():
-        present = converter.present(cells.name, cells, text=False)
+        present = converter.missing.removed(cells.name, cells)
         typed = _as_numbers(present, converter) if present.ne_missing(cells).any() else cells
         return cells if typed.dtype == pl.String else typed
     if (values != values.floor()).any():

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from olscli.data import dates
-from olscli.data.cells import Field, Kind
+from olscli.data.kinds import Field, Kind
 from olscli.errors import DataError, UsageError
 from olscli.phrases import quoted
 from olscli.syntax import COMPARISONS, Node

@@ -2,28 +2,27 @@
 
 import polars as pl
 
-from olscli.data.cells import Column, Converter, Field, Kind, refuse
+from olscli.data.cells import Converter
+from olscli.data.kinds import Field
+from olscli.data.missing import Missing
 from olscli.data.reader import Batch
-from olscli.errors import UsageError
+from olscli.data.table import Column
+from olscli.errors import DataError, UsageError
 from olscli.phrases import quoted
 from olscli.spec import Reading
 
 
-def typed_batch(points: list[dict[str, str]], fields: list[Field], reading: Reading) -> Batch:
-    converter = Converter(
-        Reading(decimal=".", default_na=False, date_format=reading.date_format), None
-    )
-    raw, columns = {}, []
+def typed_batch(
+    points: list[dict[str, str]], fields: list[Field], date_format: str | None
+) -> Batch:
+    reading = Reading(decimal=".", default_na=False, date_format=date_format)
+    converter, columns = Converter(reading, Missing(reading), None), []
+    raw = {field.name: pl.Series([point[field.name] for point in points]) for field in fields}
     for field in fields:
-        raw[field.name] = cells = pl.Series([point[field.name] for point in points])
-
-        def complain(name: str, message: str, kind: Kind = field.kind) -> None:
-            raise UsageError(f"--at: {quoted(name)} needs a {kind}.")
-
-        converter.complain = complain
-        columns.append(
-            converter.convert(field, Column(field.name, cells, lambda _: "--at")).alias(field.id)
-        )
-    converter.complain = refuse
+        try:
+            values = converter.convert(field, Column(field.name, raw[field.name], lambda _: "--at"))
+        except DataError:
+            raise UsageError(f"--at: {quoted(field.name)} needs a {field.kind}.") from None
+        columns.append(values.alias(field.id))
     converter.confirm()
     return Batch(pl.DataFrame(columns), raw, range(len(points)), [])

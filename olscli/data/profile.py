@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from olscli.data.cells import Field, Kind
 from olscli.data.dataset import Dataset
+from olscli.data.kinds import Field, Kind
 from olscli.data.reader import Batch
 from olscli.results import ColumnSummary
 

@@ -11,12 +11,14 @@ from urllib.parse import unquote
 
 import polars as pl
 
-from olscli.data.cells import Column, Converter, Field, Kind
+from olscli.data.cells import Converter
 from olscli.data.formats import open_table
 from olscli.data.header import Wanted
+from olscli.data.kinds import Field, Kind, kind_of
+from olscli.data.missing import Missing
 from olscli.data.names import Names
 from olscli.data.sources import Source
-from olscli.data.table import HEAD_ROWS, Cells, Piece, RowIds
+from olscli.data.table import HEAD_ROWS, Cells, Column, Piece, RowIds
 from olscli.phrases import quoted
 from olscli.results import Note
 from olscli.spec import Reading
@@ -30,7 +32,7 @@ class Batch(NamedTuple):
 
 
 class Reader:
-    def __init__(self, source: Source, reading: Reading, wanted: Wanted) -> None:
+    def __init__(self, source: Source, reading: Reading, wanted: Wanted, missing: Missing) -> None:
         self.source = source
         partition = _partition(source)
         keys = Names(list(partition), source.name)
@@ -40,17 +42,17 @@ class Reader:
         self._partition = [value for key, value in partition.items() if key not in own]
         columns = [*self.table.columns, *(key for key in partition if key not in own)]
         self.names = Names(columns, source.name)
-        self.converter = Converter(reading, self.table.separator)
+        self.converter = Converter(reading, missing, self.table.separator)
         self._head: dict[str, Column] = {}
         self._unseen: list[str] = []
         self._lock = threading.Lock()
         self._sums: list[dict[str, tuple[float, int]]] = []  # with counts, for each batch
 
     def kinds(self, names: Sequence[str]) -> dict[str, Kind | None]:
-        kinds = {c.name: self.converter.kind(c.name, c.cells) for c in self._heads(names)}
+        kinds = {c.name: self._kind(c) for c in self._heads(names)}
         if unseen := [name for name in names if kinds[name] is None]:
             further = self._columns(self.table.head(self._own(unseen), 100 * HEAD_ROWS), unseen)
-            kinds |= {c.name: self.converter.kind(c.name, c.cells) for c in further}
+            kinds |= {c.name: self._kind(c) for c in further}
         return kinds
 
     def batches(self, fields: Sequence[Field], whole: bool) -> Iterator[Callable[[], Batch] | None]:
@@ -70,6 +72,9 @@ class Reader:
                     continue
             yield partial(self._batch, piece, positions, typed, fields, whole)
         self.source.check_unchanged()
+
+    def _kind(self, column: Column) -> Kind | None:
+        return kind_of(column, self.converter.missing, self.converter.reading.date_format)
 
     def _own(self, names: Sequence[str]) -> list[int]:
         positions = {self.names.position(name) for name in names}
@@ -103,7 +108,7 @@ class Reader:
         ):
             head = self.table.head(list(range(min(len(self.table.columns), 100))), HEAD_ROWS)
             others = [Column("", cells, str) for cells in head.columns.values()]
-            numeric = (c for c in others if self.converter.kind("", c.cells) == Kind.NUMBER)
+            numeric = (c for c in others if self._kind(c) == Kind.NUMBER)
             self.converter.look_for_decimal(numeric, guess=False)
 
     def _batch(

@@ -4,27 +4,29 @@ import logging
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from copy import copy
+from functools import reduce
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import polars as pl
 
 from olscli import __version__
-from olscli.data.blocks import Block, Plan, encoded, select
+from olscli.data.blocks import Block
 from olscli.data.columnar import Columnar
 from olscli.data.dataset import Dataset
 from olscli.data.header import Wanted
+from olscli.data.plan import Plan
 from olscli.data.reader import Batch
 from olscli.data.sample import (
     Sample,
     Summariser,
     Survey,
-    merged,
     new_dictionaries,
     recode,
     sample_of,
     survey,
 )
+from olscli.data.selection import encoded, select
 from olscli.data.sources import Source
 from olscli.errors import DataError, OlsError, UsageError, import_extra
 from olscli.progress import meter
@@ -78,7 +80,7 @@ class Cluster:
             for frames in zip(*seen, strict=True)
         ]
         self.dataset.notes = list({n["message"]: n for part in notes for n in part}.values())
-        sample = sample_of(self.dataset, self.plan, merged(surveys), tables, self)
+        sample = sample_of(self.dataset, self.plan, reduce(Survey.merge, surveys), tables, self)
         self.labels = [(v.raw, v.of_code) for v in (*sample.levels, sample.groups) if v]
         return sample
 

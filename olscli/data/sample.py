@@ -1,18 +1,19 @@
 """The first pass: read the rows once, account for each, and keep them if more passes follow."""
 
 import shlex
-from collections.abc import Callable, Iterable
-from functools import reduce
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from olscli import limits
-from olscli.data.blocks import Block, Plan, Tally, encoded, select
+from olscli.data.blocks import Block
 from olscli.data.dataset import Dataset
 from olscli.data.labels import Labels, Levels
+from olscli.data.plan import Plan
 from olscli.data.reader import Batch
+from olscli.data.selection import Tally, encoded, select
 from olscli.data.spool import Handle, Spool
 from olscli.errors import DataError
 from olscli.phrases import counted
@@ -83,7 +84,7 @@ def read_sample(dataset: Dataset, plan: Plan, summarise: Summariser | None, keep
 def sample_of(
     dataset: Dataset, plan: Plan, total: Survey, seen: list[pl.DataFrame], parts: Parts
 ) -> Sample:
-    refuse_invalid(dataset, total.tally)
+    _refuse_invalid(dataset, total.tally)
     _check_usable(dataset, plan, total.tally)
     levels = [Levels(labels) for labels in seen[: len(plan.keys)]]
     groups = Levels(seen[-1], len(plan.by)) if plan.by else None
@@ -97,11 +98,7 @@ def recode(block: Block, tables: list[Ints]) -> None:
         codes[:] = table.take(codes)  # type: ignore[index, arg-type]
 
 
-def merged(surveys: Iterable[Survey]) -> Survey:
-    return reduce(Survey.merge, surveys)
-
-
-def refuse_invalid(dataset: Dataset, tally: Tally) -> None:
+def _refuse_invalid(dataset: Dataset, tally: Tally) -> None:
     for (problem, condition), (count, first) in tally.invalid.items():
         raise DataError(
             f"{problem} in {counted(count, 'row')}, first at {dataset.place(first)}. "

@@ -23,6 +23,12 @@ class Cells(NamedTuple):
     ids: RowIds
 
 
+class Column(NamedTuple):
+    name: str
+    cells: pl.Series
+    place: Callable[[int], str]  # of a cell, by its index
+
+
 class Piece(NamedTuple):
     """Rows that any thread may load, given types and the decimal mark."""
 

@@ -5,7 +5,8 @@ from typing import Any
 
 from olscli.phrases import p_value, percent
 from olscli.render.document import Document, Heading, Paragraph, Records, Table
-from olscli.render.fit import by_group, details, estimates_table
+from olscli.render.fit import details, estimates_table
+from olscli.render.groups import by_group
 from olscli.render.numbers import fixed, significant
 from olscli.results import Arm, Treatment
 

@@ -142,3 +142,9 @@ def test_a_condition_means_the_float32_that_was_stored(cli):
 def test_values_that_csv_lacks_are_spelt_out(cli):
     cli.write({"y": [1.0, 3.0], "list": [[1], [2]], "bytes": [b"a", b"b"]}, "d.parquet")
     assert cli.text("predict", "d.parquet", "--y", "y").splitlines()[1] == "1.0,[1],61,2.0,-1.0"
+
+
+def test_na_among_codes_is_noticed_across_files(cli):
+    for region in ("EU", "NA"):
+        cli.write({"y": [1, 2]}, f"set/x={region}/part.parquet")
+    assert "--no-default-na" in cli.refusal("fit", "set", *MODEL)

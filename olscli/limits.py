@@ -12,6 +12,6 @@ LAGS = 100_000
 # Fourth powers of values between 1/MAGNITUDE and MAGNITUDE stay within float64.
 MAGNITUDE = 1e70
 # Numbers in any one table of sums: groups × terms², clusters × terms, units × terms².
-CELLS = 50_000_000
+CELLS = 25_000_000
 SIMULATED_ROWS = 5_000_000
 REPLICATES = 1_000_000

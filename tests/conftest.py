@@ -92,7 +92,9 @@ def small_batches(monkeypatch):
         "data.spool.MEMORY_BYTES": 2_000,
         "data.ordering.BUCKET_CELLS": 1_000,
         "stats.moments._CHEAP": 0,
+        "stats.moments._EXACT_CELLS": 20,
         "stats.solve._CHEAP": 0,
+        "stats.solve._BATCH_CELLS": 20,
         "stats.crossing._TABLE_SIZE": 50,
     }.items():
         monkeypatch.setattr(f"olscli.{name}", value)

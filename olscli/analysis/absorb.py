@@ -41,8 +41,8 @@ class Key(NamedTuple):
 def check_room(levels: int, width: int) -> None:
     if levels * width > limits.CELLS:
         raise DataError(
-            f"{levels:,} fixed effects or clusters with {width - 2:,} terms are past the limit of "
-            f"{limits.CELLS:,} for levels × terms. Use fewer terms."
+            f"{levels:,} fixed effects or clusters, times {width:,} columns, are past the limit of "
+            f"{limits.CELLS:,}. Use fewer terms, or fewer rows at a time with --where."
         )
 
 

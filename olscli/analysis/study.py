@@ -24,6 +24,9 @@ from olscli.stats.moments import Moments, summarise_block
 from olscli.stats.stream import Stream
 from olscli.terms import mentioned
 
+# With more terms, one block has too few rows to be well conditioned, and merging costs too much.
+_WIDEST_STREAMED = 200
+
 
 class Study(NamedTuple):
     dataset: Dataset
@@ -47,6 +50,7 @@ def open_study(
     plan, blueprints = draw_up(dataset, specs)
     # A model of plain numbers is summarised as it is read. Others must first see all the labels.
     plain = not (plan.by or any(b.categories or b.absorb for b in blueprints))
+    plain &= all(len(b.terms) <= _WIDEST_STREAMED for b in blueprints)
     summarise = partial(_summaries, [Design(b, {}) for b in blueprints]) if plain else None
     if client:
         from olscli.data.remote import Cluster

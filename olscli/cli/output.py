@@ -36,7 +36,7 @@ class Output(NamedTuple):
         records: Callable[[R], Records],
     ) -> None:
         """Write a result. `document` lays it out to some digits, and `records` as tidy data."""
-        if self.format == "table" and not self.path and sys.stdout.isatty():
+        if self.format == "table" and not self.path and _screen(sys.stdout).colour:
             show(document(result, self.digits), _screen(sys.stdout))
         else:
             content = self._content(
@@ -157,7 +157,10 @@ def _screen(stream: IO[str]) -> Screen:
     terminal = stream.isatty()
     width = shutil.get_terminal_size().columns if terminal or "COLUMNS" in os.environ else None
     colour = terminal and not os.environ.get("NO_COLOR")
-    return Screen(width, getattr(stream, "encoding", None) or "utf-8", colour)
+    encoding = getattr(stream, "encoding", None) or "utf-8"
+    if terminal and os.environ.get("LC_ALL") in ("C", "POSIX"):  # Python would still write UTF-8.
+        encoding = "ascii"
+    return Screen(width, encoding, colour)
 
 
 def say(label: str, message: str) -> None:

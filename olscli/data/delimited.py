@@ -15,7 +15,7 @@ from olscli.data.footer import TAIL_BYTES, split_ending
 from olscli.data.header import SEPARATORS, Wanted, find_dialect
 from olscli.data.layout import Layout, scan, single_spaced
 from olscli.data.sources import Source
-from olscli.data.table import Cells, Piece, RowIds, Table, Types
+from olscli.data.table import Cells, Piece, RowIds, Table, Types, check_width
 from olscli.errors import DataError
 from olscli.phrases import counted, quoted
 from olscli.progress import meter
@@ -23,6 +23,7 @@ from olscli.results import Note
 from olscli.spec import Reading
 
 CHUNK_BYTES = 8 << 20
+_CHUNK_ROWS = 300_000
 
 
 class Chunk(NamedTuple):
@@ -48,14 +49,15 @@ class Delimited(Table):
             raise not_text(source.name, self._decoder.encoding) from None
         if "".join(text[:5]).count("\0") > 1:
             raise not_text(source.name, self._decoder.encoding)
+        check_width(source, max(map((text or [""])[0].count, ",;\t|")))  # before it is split
         self.dialect = dialect = find_dialect(text or [""], reading, wanted)
         self.columns, self.separator = dialect.columns, dialect.separator
         if not self.columns:
             raise DataError(f"{source.name} is empty{' after --skip-rows' if skipped else ''}.")
         self._header_line = skipped + dialect.above + 1 if reading.header else None
         self._note_left_out(text[: dialect.above], "above the table", "lines_above")
-        # Wide rows need larger chunks, or the work for each chunk would outweigh its rows.
-        self._decoder.piece_bytes = CHUNK_BYTES * (2 if len(self.columns) > 100 else 1)
+        row_bytes = sum(map(len, lines)) // len(lines) + 1
+        self._decoder.piece_bytes = min(CHUNK_BYTES, _CHUNK_ROWS * row_bytes)
         self._next_id = source.first_id + skipped + dialect.start + 1
         body = start[sum(len(line) + 1 for line in lines[: dialect.start]) :]
         self._chunks = self._cut(chain([body], pieces))
@@ -78,6 +80,8 @@ class Delimited(Table):
     def pieces(self, positions: list[int]) -> Iterator[Piece]:
         state = None if self.source.compression else self.source.state
         meter.begin(f"Reading {self.source.name}", state[0] if state else None)
+        if len(positions) > 100:  # Each column costs some time in every chunk, so cut fewer.
+            self._decoder.piece_bytes *= 3
         for layout, first_id, label in chain([self._first], self._chunks):
             meter.done += len(layout.text)
             yield Piece(partial(self._parse, layout, first_id), label)

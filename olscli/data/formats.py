@@ -4,12 +4,11 @@ import re
 
 import polars as pl
 
-from olscli import limits
 from olscli.data.columnar import Columnar
 from olscli.data.delimited import Delimited
 from olscli.data.header import Wanted
 from olscli.data.sources import Source, copied
-from olscli.data.table import Table
+from olscli.data.table import Table, check_width
 from olscli.errors import DataError, UsageError
 from olscli.spec import Reading
 
@@ -32,11 +31,7 @@ _STATISTICAL = {"Stata": "dta", "SPSS": "sav", "SAS": "sas7bdat", "SAS transport
 def open_table(source: Source, reading: Reading, wanted: Wanted) -> Table:
     with source.reading():
         table = _open(source, reading, wanted)
-    if len(table.columns) > limits.COLUMNS:
-        raise DataError(
-            f"{source.name} has {len(table.columns):,} columns; the limit is {limits.COLUMNS:,}. "
-            "Cut it down to the columns you need."
-        )
+    check_width(source, len(table.columns))
     return table
 
 

@@ -3,11 +3,13 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 
 from olscli.errors import DataError
 from olscli.phrases import listed, quoted
 
 
+@lru_cache(maxsize=1 << 16)
 def folded(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 

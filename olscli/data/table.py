@@ -6,6 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from olscli import limits
+from olscli.data.sources import Source
+from olscli.errors import DataError
 from olscli.results import Note
 from olscli.stats.arrays import Ints
 
@@ -59,3 +62,11 @@ class Table:
 
 def id_array(ids: RowIds) -> Ints:
     return np.arange(ids.start, ids.stop) if isinstance(ids, range) else ids
+
+
+def check_width(source: Source, columns: int) -> None:
+    if columns > limits.COLUMNS:
+        raise DataError(
+            f"{source.name} has too many columns: the limit is {limits.COLUMNS:,}. "
+            "Cut it down to the columns you need."
+        )

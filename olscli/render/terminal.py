@@ -12,7 +12,7 @@ from olscli.render.document import Chart, Document, Heading, Paragraph, Table
 Line = tuple[str, str]  # text, and its style for rich
 
 _GAP = "  "
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_CONTROL = "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 _WHOLE_PART = re.compile(r"[(<]?[-+]?[\d,]*\d|n/a|")
 _ASCII = {"²": "^2", "³": "^3", "σ": "sigma", "Σ": "sum ", "β": "b", "·": "*", "×": "x", "−": "-"}
 _ASCII |= {"─": "-", "√": "sqrt", "±": "+/-", "χ": "chi", "û": "u", "ŷ": "yhat", "ȳ": "ybar"}
@@ -42,7 +42,7 @@ class Screen(NamedTuple):
 def printable(text: str) -> str:
     if text.isprintable():
         return text
-    return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+    return re.sub(_CONTROL, lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
 def show(document: Document, screen: Screen) -> None:

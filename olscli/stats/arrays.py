@@ -1,5 +1,6 @@
 """Array types, and the few reductions that every kernel shares."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -36,6 +37,12 @@ def add_by(totals: Floats, codes: Ints | None, values: Floats | float, size: int
         np.add.at(totals, codes, values)
     else:
         totals[0] += values * size if isinstance(values, float) else values.sum()
+
+
+def in_batches(chosen: Mask, size: int) -> Iterator[Mask]:
+    """Masks that between them pick the chosen items, at most `size` (or one) at a time."""
+    batch = (np.cumsum(chosen) - 1) // max(size, 1)
+    return (chosen & (batch == number) for number in range(batch[-1] + 1))
 
 
 def distinct(values: Ints) -> Ints:

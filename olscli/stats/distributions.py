@@ -29,7 +29,11 @@ def t_critical(level: float, df: Any) -> Floats:
     values, inverse = np.unique(np.asarray(df, float), return_inverse=True)
     nu = np.where(values > 0, values, 1.0)
     log_beta = _log_beta(nu / 2, np.full_like(nu, 0.5))
-    t = np.full_like(nu, math.sqrt(-1.6 * math.log1p(-level * level)))  # Pólya's, for the normal
+    z = math.sqrt(-1.6 * math.log1p(-level * level))  # Pólya's guess at the normal quantile
+    for _ in range(4):
+        beyond = math.erfc(z / math.sqrt(2))
+        z += math.log(beyond / (1 - level)) * beyond * math.exp(z * z / 2) * math.sqrt(math.pi / 2)
+    t = z + (z**3 + z) / (4 * nu) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * nu**2)  # Fisher's series
     for _ in range(100):  # Newton's method on log P against log t, a concave curve
         tail = t_tails(t, nu)
         density = np.exp(-(nu + 1) / 2 * np.log1p(t * t / nu) - log_beta) / np.sqrt(nu)

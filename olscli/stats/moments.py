@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from olscli.stats.arrays import Floats, Ints, Mask, diagonal, ratio
+from olscli.stats.arrays import Floats, Ints, Mask, diagonal, in_batches, ratio
 from olscli.stats.double import Double, two_sum
 from olscli.stats.rows import Rows, mirrored, zero_products
 from olscli.stats.stream import Stream
@@ -18,6 +18,8 @@ from olscli.stats.stream import Stream
 WELL_CONDITIONED = 1e-5
 # Fewer numbers than this get all their digits whatever their conditioning, as it costs nothing.
 _CHEAP = 20_000
+# Exact products take some thirty times the memory, so many groups are done in several passes.
+_EXACT_CELLS = 1_000_000
 
 
 class Moments(NamedTuple):
@@ -68,8 +70,8 @@ def summarise(
     )
     gram = Double(mirrored(halves))
     delicate = ill_conditioned(correlations(gram.high, used)[0])
-    if delicate.any():
-        gram[delicate] = _exact_gram(rows, anchor, delicate)
+    for some in in_batches(delicate, _EXACT_CELLS // shape[1] ** 2):
+        gram[some] = _exact_gram(rows, anchor, some)
     return Moments(anchor, gram)
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from olscli.stats.arrays import EPSILON, Floats, Mask, diagonal, ratio, times
+from olscli.stats.arrays import EPSILON, Floats, Mask, diagonal, in_batches, ratio, times
 from olscli.stats.double import Double
 from olscli.stats.moments import WELL_CONDITIONED, Moments, correlations, ill_conditioned
 
@@ -19,6 +19,7 @@ _COLLINEAR = 1e-10
 _PERFECT = 2e-15
 # Problems with fewer operations than this get all their digits, as it costs nothing.
 _CHEAP = 20_000
+_BATCH_CELLS = 100_000
 
 
 class Solution(NamedTuple):
@@ -65,9 +66,9 @@ def solve(moments: Moments, used: Mask, noise: Floats | None = None) -> Solution
         combinations.high[quick], pivots[quick], projection[quick] = _cholesky(
             correlation[quick], scale[quick]
         )
-    if careful.any():
-        combinations[careful], pivots[careful], projection[careful] = _eliminate(
-            gram[careful], used[careful], noise[careful]
+    for some in in_batches(careful, _BATCH_CELLS // width**2):
+        combinations[some], pivots[some], projection[some] = _eliminate(
+            gram[some], used[some], noise[some]
         )
 
     kept = pivots > 0
@@ -75,10 +76,10 @@ def solve(moments: Moments, used: Mask, noise: Floats | None = None) -> Solution
     inverse_norm = ratio(kept, np.sqrt(pivots), 0.0)[:, :, None]
     unanchored = combinations.high.copy()
     unanchored[:, :, 0] -= times(unanchored, anchor)
-    if careful.any():
-        exact = combinations[careful]
-        moved = exact[:, :, 0] - (exact * Double(anchor[careful][:, None, :])).sum()
-        unanchored[careful, :, 0] = moved.high
+    for some in in_batches(careful, _BATCH_CELLS // width**2):
+        exact = combinations[some]
+        moved = exact[:, :, 0] - (exact * Double(anchor[some][:, None, :])).sum()
+        unanchored[some, :, 0] = moved.high
     coefficients = np.where(kept, 0.0 - unanchored[:, -1], 0.0)
     whitener = combinations.high * inverse_norm
     return Solution(

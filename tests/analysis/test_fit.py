@@ -278,3 +278,12 @@ def test_the_statsmodels_calls_in_the_docs(cli, wages, options, kind, settings):
     fit = cli.json("fit", wages, "-f", "wage ~ educ", *options.split())
     assert_allclose([c["p"] for c in fit["coefficients"].values()], expected.pvalues, rtol=1e-7)
     assert_allclose([fit["aic"], fit["bic"]], [expected.aic, expected.bic])
+
+
+def test_many_terms(cli, small_batches):
+    table = np.random.default_rng(0).normal(size=(400, 221))
+    fit = cli.fit(
+        pl.DataFrame(table), "--y", "column_0", *(f"--x=column_{i}" for i in range(1, 221))
+    )
+    expected = np.linalg.lstsq(np.column_stack([np.ones(400), table[:, 1:]]), table[:, 0])[0]
+    assert_allclose(cli.table(fit)[:, 0], expected, atol=1e-10)

@@ -141,7 +141,8 @@ def on_a_terminal(start, *arguments, env=(), feed_after=None):
 def test_colour_only_where_it_is_wanted(start, wages):
     arguments = ["check", wages, "-f", "wage ~ educ"]
     assert b"\x1b[33m" in on_a_terminal(start, *arguments, env={"NO_COLOR": ""})
-    assert b"\x1b[33m" not in on_a_terminal(start, *arguments, env={"NO_COLOR": "1"})
+    plain = on_a_terminal(start, *arguments, env={"NO_COLOR": "1", "LC_ALL": "C"})
+    assert plain.isascii() and b"\x1b[33m" not in plain
     assert b"\x1b" not in start(*arguments).communicate()[0]
 
 

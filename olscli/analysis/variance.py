@@ -16,7 +16,7 @@ from olscli.stats import covariance
 from olscli.stats.arrays import Floats, Ints, Mask
 from olscli.stats.covariance import Covariance
 from olscli.stats.crossing import Crossing
-from olscli.stats.rows import Rows, mirrored
+from olscli.stats.rows import Rows, mirrored, zero_products
 from olscli.stats.stream import Stream
 
 
@@ -45,7 +45,7 @@ def leverage(equation: Equation, block: Block, rows: Rows) -> Floats:
 
 
 def _heteroskedastic(model: Model, kind: str) -> Variance:
-    equation, (groups, width) = model.equation, model.design.shape
+    equation, shape = model.equation, model.design.shape
     inflated = kind in ("hc2", "hc3")
     if inflated and len(model.absorbed) > 1:
         raise UsageError(
@@ -55,7 +55,7 @@ def _heteroskedastic(model: Model, kind: str) -> Variance:
 
     def start() -> tuple[Floats, dict[int, int]]:
         """The meat, and each group's first row of leverage 1."""
-        return np.zeros((groups, width, width)), {}
+        return zero_products(shape), {}
 
     def add(state: tuple[Floats, dict[int, int]], block: Block) -> None:
         rows = equation.rows(block)

@@ -81,7 +81,7 @@ class Delimited(Table):
         state = None if self.source.compression else self.source.state
         meter.begin(f"Reading {self.source.name}", state[0] if state else None)
         if len(positions) > 100:  # Each column costs some time in every chunk, so cut fewer.
-            self._decoder.piece_bytes *= 3
+            self._decoder.piece_bytes *= 2
         for layout, first_id, label in chain([self._first], self._chunks):
             meter.done += len(layout.text)
             yield Piece(partial(self._parse, layout, first_id), label)
@@ -201,7 +201,7 @@ class Delimited(Table):
             truncate_ragged_lines=True,
         )
         # The opening line end reads as a row of nulls.
-        return rows.select(list(map(str, types))).collect()[1:]
+        return rows.select(list(map(str, types))).collect()[1:].rechunk()
 
     def _check_utf8(self, layout: Layout, first_id: int) -> None:
         try:

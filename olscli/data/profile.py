@@ -10,6 +10,7 @@ from olscli.data.dataset import Dataset
 from olscli.data.kinds import Field, Kind
 from olscli.data.reader import Batch
 from olscli.results import ColumnSummary
+from olscli.stats.arrays import Floats
 
 MOST_COMMON = 3
 # Past this many distinct labels only the commonest are kept, and their counts may be low.
@@ -19,12 +20,26 @@ _KEPT_LABELS = 20_000
 class Profile(NamedTuple):
     """Of several numeric columns at once. Means are held as an anchor plus a small offset."""
 
-    n: np.ndarray
-    anchor: np.ndarray
-    offset: np.ndarray
-    variation: np.ndarray
-    low: np.ndarray
-    high: np.ndarray
+    n: Floats
+    anchor: Floats
+    offset: Floats
+    variation: Floats
+    low: Floats
+    high: Floats
+
+    @staticmethod
+    def of(table: Floats) -> "Profile":
+        """From a row for each column, with NaN for missing values."""
+        low, high = (f.reduce(table, axis=1, initial=np.nan) for f in (np.fmin, np.fmax))
+        absent, anchor = np.isnan(table), np.nan_to_num(low)
+        n = table.shape[1] - np.count_nonzero(absent, axis=1)
+        with np.errstate(invalid="ignore", over="ignore"):
+            deviations = table - anchor[:, None]
+            np.copyto(deviations, 0, where=absent)
+            offset = deviations.sum(axis=1) / np.maximum(n, 1)
+            deviations -= offset[:, None]
+            np.copyto(deviations, 0, where=absent)
+            return Profile(n, anchor, offset, np.vecdot(deviations, deviations), low, high)
 
     def merge(self, other: "Profile") -> "Profile":
         """Chan, Golub and LeVeque's update."""
@@ -44,17 +59,14 @@ def profile(dataset: Dataset) -> tuple[int, dict[str, ColumnSummary], list[str]]
     problems: dict[str, str] = {}
 
     def work(batch: Batch) -> tuple[int, Profile, list[pl.DataFrame]]:
-        columns = np.array([_numbers(batch.frame[f.id]) for f in numeric]).reshape(-1, 6)
+        table = batch.frame.select(f.id for f in numeric).to_numpy().T.astype(float, copy=False)
         counts = [_counts(batch.frame[f.id]) for f in text]
-        return len(batch.ids), Profile(*columns.T), counts
+        return len(batch.ids), Profile.of(table.reshape(len(numeric), len(batch.ids))), counts
 
     def complain(name: str, message: str) -> None:
         problems.setdefault(name, message)
 
-    rows, total = (
-        0,
-        Profile(*np.tile(_numbers(pl.Series([], dtype=pl.Float64)), (len(numeric), 1)).T),
-    )
+    rows, total = 0, Profile.of(np.zeros((len(numeric), 0)))
     tallies, present = (
         [_counts(pl.Series([], dtype=pl.String))] * len(text),
         np.zeros(len(text), int),
@@ -87,17 +99,6 @@ def profile(dataset: Dataset) -> tuple[int, dict[str, ColumnSummary], list[str]]
             most_common=dict(top.iter_rows()),
         )  # fmt: skip
     return rows, {name: found[name] for name in kinds}, list(problems.values())
-
-
-def _numbers(cells: pl.Series) -> list[float]:
-    values = cells.drop_nulls().to_numpy()
-    if not len(values):
-        return [0, 0, 0, 0, np.nan, np.nan]
-    with np.errstate(invalid="ignore", over="ignore"):
-        deviations = values - values[0]
-        offset = deviations.mean()
-        deviations -= offset
-        return [len(values), values[0], offset, deviations @ deviations, values.min(), values.max()]
 
 
 def _counts(labels: pl.Series) -> pl.DataFrame:

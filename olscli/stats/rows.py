@@ -39,7 +39,9 @@ class Rows(NamedTuple):
 
     def pick(self, table: Any, *index: Any) -> Any:
         """Each row's entry in a table whose first axis is the group."""
-        return table[(0 if self.group is None else self.group, *index)]
+        if self.group is not None and all(isinstance(at, int) for at in index):
+            return table[:, *index].take(self.group)
+        return table[0 if self.group is None else self.group, *index]
 
     def take(self, index: Any) -> "Rows":
         return self._replace(
@@ -52,7 +54,7 @@ class Rows(NamedTuple):
     def minus(self, anchor: Floats) -> "Rows":
         dense = np.empty((len(self.dense), self.size))
         for out, at, vector in zip(dense, self.columns, self.dense, strict=True):
-            np.subtract(vector, self.pick(anchor[:, at]) if at else 0.0, out=out)
+            np.subtract(vector, self.pick(anchor, at) if at else 0.0, out=out)
         return self._replace(dense=dense)
 
     def scaled(self, by: Floats | Mask) -> "Rows":
@@ -109,19 +111,19 @@ class Rows(NamedTuple):
 
     def add_products(self, halves: Floats) -> None:
         """Add xx' for each row x to its group's matrix, on one side of the diagonal only."""
-        groups, width = self.shape
+        groups = self.shape[0]
         by_blas = groups == 1 or self.size * len(self.dense) ** 2 > groups * _BLAS_WORTHWHILE * 2
         if by_blas:
             self._add_dense_products(halves)
         if by_blas and not self.sparse:
             return
-        flat = halves.reshape(-1)
-        start = 0 if self.group is None else self.group * np.int64(width * width)
+        flat, (by_group, down, across) = halves.ravel("K"), np.array(halves.strides) // 8
+        start = 0 if self.group is None else self.group * by_group
         for _, (i, a), (j, b) in self._pairs(len(self.dense) if by_blas else 0):
             if isinstance(j, int):
-                np.add.at(flat[i * width + j :], start, a * b)
+                np.add.at(flat[i * down + j * across :], start, a * b)
             else:
-                np.add.at(flat, start + i * width + j, a * b)
+                np.add.at(flat, start + i * down + j * across, a * b)
 
     def gram(self) -> Floats:
         halves = zero_products(self.shape)
@@ -156,10 +158,12 @@ class Rows(NamedTuple):
 
 
 def zero_products(shape: tuple[int, int]) -> Floats:
-    return np.zeros((*shape, shape[1]))
+    """(groups, columns, columns), stored with each product's groups together, for the cache."""
+    groups, width = shape
+    return np.zeros((width, width, groups)).transpose(2, 0, 1)
 
 
 def mirrored(halves: Floats) -> Floats:
-    whole = halves + halves.mT
+    whole = np.ascontiguousarray(halves + halves.mT)
     diagonal(whole)[:] = diagonal(halves)
     return whole

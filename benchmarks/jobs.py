@@ -19,6 +19,7 @@ class Job(NamedTuple):
     options: str = "--json"
     piped: bool = False
     tolerance: float = 1e-7
+    once: bool = False  # a peer takes a minute or more
 
 
 def _commands(file: str, label: str, x: str) -> list[Job]:
@@ -47,7 +48,7 @@ def _commands(file: str, label: str, x: str) -> list[Job]:
 SUITES = {
     "headline": [
         Job("526 rows", "small.csv", "statsmodels fixest lm gretl", options=""),
-        Job("one x", "large.csv", "duckdb fixest parsing"),
+        Job("one x", "large.csv", "duckdb fixest pyfixest parsing"),
         Job("ten x", "large.csv", "fixest parsing", TEN),
         Job("ten x, Parquet", "large.parquet", "statsmodels parsing", TEN),
         Job("ten x, robust", "large.csv", "fixest parsing", TEN, errors="robust"),
@@ -55,7 +56,7 @@ SUITES = {
         Job(
             "two x, two effects, clusters",
             "large.csv",
-            "fixest parsing",
+            "fixest pyfixest parsing",
             "x1,x2",
             effects="g,h",
             errors="g",
@@ -77,7 +78,7 @@ SUITES = {
     "shapes": [
         Job("10M rows, 4 columns", "narrow.csv", "fixest parsing"),
         Job("100M rows, 4 columns", "huge.csv", "fixest parsing"),
-        Job("500 regressors", "regressors.csv", "fixest parsing", MANY),
+        Job("500 regressors", "regressors.csv", "fixest parsing", MANY, once=True),
         Job("2,000 unused columns", "unused.csv", "fixest parsing"),
         Job("long text fields", "text.csv", "fixest parsing"),
         Job("30% missing", "missing.csv", "fixest parsing"),
@@ -94,6 +95,7 @@ SUITES = {
             "x1,x2",
             effects="worker,firm",
             tolerance=1e-4,
+            once=True,
         ),
         Job("ill-conditioned", "awkward.csv", "fixest parsing", "x1,twin", tolerance=1e-2),
         Job("near-perfect fit", "awkward.csv", "fixest parsing", y="exact", tolerance=1e-5),

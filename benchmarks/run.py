@@ -141,16 +141,8 @@ def run(job: Job, data: Path, runs: int, scratch: Path) -> str:
     commands |= {peer: peer_command(peer, job, source, scratch) for peer in peers}
     timed(commands["olscli"], feed, scratch / "olscli")  # Fills the page cache.
     results: dict[str, list[tuple[float, float]]] = {name: [] for name in commands}
-    for _ in range(
-        runs
-        * (
-            5
-            if file.stat().st_size < 1e6
-            and file.is_file()
-            and job.command not in ("simulate", "ate")
-            else 1
-        )
-    ):
+    quick = file.is_file() and file.stat().st_size < 1e6 and job.command not in ("simulate", "ate")
+    for _ in range(1 if job.once else runs * 5 if quick else runs):
         for name, command in commands.items():
             results[name].append(timed(command, feed, scratch / name))
     if checked := [peer for peer in peers if peer not in ("parsing", "fit")]:

@@ -76,6 +76,8 @@ def formula_of(spec: Spec, is_column: IsColumn) -> Formula:
     else:
         outcome, sides = str(spec.y), [expression(x, is_column) for x in spec.x]
     y = expression(outcome, is_column)
+    if not y.columns:
+        raise _not_a_term(y)
     if spec.log_y and y.op in LOG_UNITS:
         raise UsageError(f"{y.name} is already a logarithm. Leave out --log-y.")
     terms = _distinct([(), *(term for side in sides for term in _signed(side)[0])])
@@ -126,14 +128,15 @@ def _without(terms: list[Term], removed: list[Term], side: Node, formula: bool) 
     # The flags have no way to remove a term, or to name the intercept: x + 1 is meant as a sum.
     unclear = not formula and (keys or () in _signed(side)[0])
     if unclear or keys - {term_key(term) for term in terms}:
-        raise _not_arithmetic(side)
+        raise _not_a_term(side)
     return [term for term in terms if term_key(term) not in keys]
 
 
-def _not_arithmetic(node: Node) -> UsageError:
-    return UsageError(
-        f"{quoted(node.text)} is not a column or a term. For arithmetic, write I({node.text})."
-    )
+def _not_a_term(node: Node) -> UsageError:
+    advice = f"For arithmetic, write I({node.text})."
+    if not node.columns:
+        advice = "Put backticks around a name that is a number, as in `2015`."
+    return UsageError(f"{quoted(node.text)} is not a column or a term. {advice}")
 
 
 def _signed(node: Node) -> tuple[list[Term], list[Term]]:
@@ -146,7 +149,7 @@ def _signed(node: Node) -> tuple[list[Term], list[Term]]:
     if node.op not in ("+", "-"):
         return _expand(node), []
     if any(arg.op == "number" and arg.value not in ("0", "1") for arg in node.args):
-        raise _not_arithmetic(node)
+        raise _not_a_term(node)
     parts = [_signed(arg) for arg in node.args]
     if node.op == "-":
         parts[1] = parts[1][::-1]
@@ -155,10 +158,10 @@ def _signed(node: Node) -> tuple[list[Term], list[Term]]:
 
 def _expand(node: Node) -> list[Term]:
     if not node.columns or node.op in ("-", "neg"):
-        raise _not_arithmetic(node)
+        raise _not_a_term(node)
     if node.op == "+":
         if not all(arg.columns for arg in node.args):
-            raise _not_arithmetic(node)
+            raise _not_a_term(node)
         return _distinct(term for arg in node.args for term in _expand(arg))
     if node.op == ":" or (node.op == "*" and all(arg.columns for arg in node.args)):
         left, right = map(_expand, node.args)
@@ -167,5 +170,5 @@ def _expand(node: Node) -> list[Term]:
         )
         return _distinct([*left, *right, *products]) if node.op == "*" else products
     if node.op == "^" and node.args[0].op == "+" and all(a.columns for a in node.args[0].args):
-        raise _not_arithmetic(node)  # R would cross the terms; algebra would square the sum.
+        raise _not_a_term(node)  # R would cross the terms; algebra would square the sum.
     return [(node,)]

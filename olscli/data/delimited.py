@@ -64,6 +64,8 @@ class Delimited(Table):
         self._first = next(self._chunks)
 
     def details(self) -> dict[str, object]:
+        if self.source.unit == "row":  # a spreadsheet, whose text is of olscli's own making
+            return {"header_line": self._header_line}
         return {
             "encoding": codecs.lookup(self._decoder.encoding or "utf-8").name,
             "separator": SEPARATORS.get(self.dialect.separator, self.separator),

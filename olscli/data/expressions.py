@@ -117,6 +117,11 @@ class Compiler:
         return Kind.TEXT if node.op == "text" else Kind.NUMBER
 
     def _compare(self, op: str, left: Node, right: Node) -> pl.Expr:
+        if not (left.columns or right.columns):
+            raise UsageError(
+                f"Neither {left.text} nor {right.text} is a column. Put backticks, not quotes, "
+                "around a name with spaces or one that is a number, as in `2015` > 0."
+            )
         return _COMPARE[op](self._operand(left, right), self._operand(right, left))
 
     def _operand(self, node: Node, other: Node) -> pl.Expr:

@@ -54,7 +54,7 @@ def show(document: Document, screen: Screen) -> None:
     for text, style in lines(document, screen):
         page.append(Text.from_ansi(text) if style == "ansi" else Text(text, style))
         page.append("\n")
-    Console(file=sys.stdout, highlight=False).print(page, end="", soft_wrap=True)
+    Console(file=sys.stdout, highlight=False, no_color=False).print(page, end="", soft_wrap=True)
 
 
 def as_text(document: Document, screen: Screen) -> str:

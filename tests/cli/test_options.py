@@ -7,6 +7,9 @@ import pytest
     "options",
     [
         "--x a",
+        "--y 2015/1990",
+        "--y y --where 2015>10",
+        "--y y --where \"region\"=='east'",
         "--y y -f y~a",
         "--y y --y a",
         "--y y --x y",

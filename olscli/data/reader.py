@@ -163,7 +163,9 @@ class Reader:
                 expected = total / count if of_means else total
                 matches.append(math.isclose(value, expected, rel_tol=5e-3 if label else 1e-9))
         place, what = self.source.place(int(cells.ids[0])), "means" if of_means else "sums"
-        if left_out := any(matches) if label else len(matches) > 1 and all(matches):
+        # One sum is proof enough beside its label. A value near the mean may well be chance.
+        every = len(matches) > (0 if label else 1) and all(matches)
+        if left_out := every or bool(label and not of_means and any(matches)):
             message = f"{place}: left out a row that holds the {what} of the rows above."
             self.table.notes.append(Note(code="total_row", message=message))
         elif label:

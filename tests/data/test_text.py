@@ -99,6 +99,10 @@ def test_dates_are_days_since_1970(cli, spelling):
     assert "days since 1970-01-01" in fit["notes"][0]["message"]
 
 
+def test_a_last_row_rated_average_is_data(cli):
+    assert cli.fit("rating,y,x\ngood,2,2010\npoor,4,2012\ngood,5,2014\naverage,9,2013\n")["n"] == 4
+
+
 def test_a_quarter_is_its_first_day(cli):
     assert cli.table(cli.fit("x\n1970Q2\n1970-Q2\n", "--y", "x"))[0, 0] == 31 + 28 + 31
 

@@ -23,7 +23,8 @@ def test_the_band_is_the_confidence_interval(cli, wages):
     line = cli.json("plot", wages, "-f", "wage ~ educ")["line"]
     fit = ols("wage ~ educ", pd.read_csv(wages)).fit()
     assert_allclose(
-        np.array([line["low"], line["high"]]).T, fit.get_prediction({"educ": line["x"]}).conf_int()
+        np.array([line["low"], line["high"]]).T,
+        fit.get_prediction(pd.DataFrame({"educ": line["x"]})).conf_int(),
     )
 
 

@@ -1,5 +1,6 @@
 """What came out. These are the JSON documents; NaN is written as null."""
 
+from collections.abc import Iterable
 from typing import NotRequired, TypedDict
 
 SCHEMA_VERSION = 1
@@ -9,6 +10,10 @@ INTERCEPT = "(Intercept)"
 class Note(TypedDict):
     code: str
     message: str
+
+
+def distinct_notes(notes: Iterable[Note]) -> list[Note]:
+    return list({note["message"]: note for note in notes}.values())
 
 
 class Estimate(TypedDict):

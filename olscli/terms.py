@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from olscli import limits
 from olscli.errors import UsageError
@@ -99,7 +99,12 @@ def formula_of(spec: Spec, is_column: IsColumn) -> Formula:
     return Formula(y, terms, intercept, list(dict.fromkeys(absorb)))
 
 
-def term_name(term: Term) -> str:
+class _Named(Protocol):
+    @property
+    def name(self) -> str: ...
+
+
+def term_name(term: Iterable[_Named]) -> str:
     return ":".join(factor.name for factor in term)
 
 

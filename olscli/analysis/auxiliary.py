@@ -8,7 +8,7 @@ import numpy as np
 
 from olscli.analysis.absorb import RowsOf
 from olscli.analysis.model import Model, regress
-from olscli.data.blocks import Block
+from olscli.data.blocks import Block, narrowed
 from olscli.results import Test
 from olscli.stats.arrays import Floats, Mask, ratio
 from olscli.stats.distributions import chi2_tail, f_tail
@@ -121,7 +121,7 @@ def _solved(model: Model, rows: RowsOf, used: Mask, within: bool) -> Solution:
     width = used.shape[1]
     blocks, moments = model.blocks, None
     if not keys:  # One pass will do.
-        blocks = blocks.flat_map(lambda block: block.split(min(width, 100)))
+        blocks = narrowed(blocks, min(width, 100))
         if not model.blueprint.categories:
             moments = blocks.map(lambda block: summarise_block(rows(block))).reduce(Moments.merge)
     return regress(blocks, rows, used, keys, moments)[0].solution

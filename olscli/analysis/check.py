@@ -12,7 +12,7 @@ from olscli.analysis.model import Model, estimate
 from olscli.analysis.study import open_study, recounted
 from olscli.analysis.time_order import in_time_order
 from olscli.analysis.variance import leverage, variance_of
-from olscli.data.blocks import Block
+from olscli.data.blocks import Block, narrowed
 from olscli.data.table import id_array
 from olscli.errors import DataError
 from olscli.results import SCHEMA_VERSION, Checkup, Estimate, Influence, Note, Test
@@ -125,9 +125,7 @@ def _residuals(model: Model, top: int) -> tuple[Residuals, Test]:
         )
 
     blocks = in_time_order(model)
-    summary = (
-        blocks.flat_map(lambda block: block.split(width)).map(summarise).reduce(Residuals.merge)
-    )
+    summary = narrowed(blocks, width).map(summarise).reduce(Residuals.merge)
     statistic, basis = float(ratio(summary.steps, summary.powers[1])), None
     if n * width < _EXACT_CELLS and not model.absorbed:
         whitener = model.solution.whitener[:, model.solution.kept[0]]

@@ -10,8 +10,7 @@ from olscli.analysis.model import Model, estimate
 from olscli.analysis.predictor import smearing
 from olscli.analysis.study import open_study
 from olscli.analysis.variance import variance_of
-from olscli.data.blocks import Block
-from olscli.results import SCHEMA_VERSION, Comparison, Fit, Form
+from olscli.results import SCHEMA_VERSION, Comparison, Fit, Form, distinct_notes
 from olscli.spec import Data, Spec
 from olscli.stats.arrays import ratio
 
@@ -29,7 +28,7 @@ def compare(data: Data, specs: Sequence[Spec], forms: bool) -> Comparison:
     study = open_study(data, specs, keep=forms)
     models = [estimate(study, index) for index in range(len(specs))]
     fits = [single_fit(model, variance_of(model)) for model in models]
-    notes = list({note["message"]: note for fit in fits for note in fit["notes"]}.values())
+    notes = distinct_notes(note for fit in fits for note in fit["notes"])
     result = Comparison(schema_version=SCHEMA_VERSION, models=fits, notes=notes)
     if forms:
         result["forms"] = [
@@ -43,12 +42,9 @@ def _on_own_scale(name: str, model: Model, fit: Fit, level: Model) -> Form:
     squares = fit["ssr_residual"]
     if model.blueprint.spec.log_y:
         equation, y, factor = model.equation, level.blueprint.y.slot, smearing(model)
-
-        def total(block: Block) -> float:
-            errors = (block.values[y] * (1 - factor * np.exp(-equation.residuals(block)))) ** 2
-            return float(errors.sum() if block.weights is None else errors @ block.weights)
-
-        squares = model.row_blocks.map(total).reduce(float.__add__)
+        squares = model.weighted_sum(
+            lambda block: (block.values[y] * (1 - factor * np.exp(-equation.residuals(block)))) ** 2
+        )
     return Form(
         form=name,
         r_squared_y=1 - float(ratio(squares, level.spread.variation[0, -1])),

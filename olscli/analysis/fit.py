@@ -97,7 +97,7 @@ def _statistics(model: Model, variance: Variance) -> dict[str, list[Any]]:
     if model.absorbed:
         total = np.maximum(model.spread.variation[:, -1], ssr)
         explained = total - ssr
-    slopes = model.solution.kept.sum(axis=1) - (sums.constant & (not model.absorbed))
+    slopes = model.slopes
     if variance.kind == "classical":
         f = ratio(ratio(sums.explained, slopes), ratio(ssr, df))
     else:

@@ -10,6 +10,7 @@ from olscli.errors import UsageError
 from olscli.phrases import listed, quoted
 from olscli.stats.arrays import Floats
 from olscli.syntax import Node, parse
+from olscli.terms import term_name
 
 
 def restrictions(text: str, model: Model) -> tuple[Floats, Floats]:
@@ -20,7 +21,7 @@ def restrictions(text: str, model: Model) -> tuple[Floats, Floats]:
         column = model.design.columns[index]
         known[column.name] = [index]
         if column.levels:  # A category's name stands for all its dummies.
-            known.setdefault(":".join(factor.name for factor in column.term), []).append(index)
+            known.setdefault(term_name(column.term), []).append(index)
     if 0 in known.get(model.design.names[0], []):
         known.setdefault("Intercept", [0])
     names = sorted(known, key=len, reverse=True)

@@ -1,5 +1,6 @@
 """Estimating a model's coefficients, in every group at once."""
 
+from collections.abc import Callable
 from itertools import compress
 from typing import NamedTuple, SupportsInt
 
@@ -9,7 +10,7 @@ from olscli.analysis.absorb import Effects, Key, RowsOf, Spread, absorb
 from olscli.analysis.blueprint import Blueprint
 from olscli.analysis.design import Design
 from olscli.analysis.study import Study
-from olscli.data.blocks import Block
+from olscli.data.blocks import Block, narrowed
 from olscli.errors import DataError
 from olscli.phrases import counted, listed, quoted
 from olscli.stats.arrays import Floats, Ints, Mask, add_by
@@ -18,6 +19,7 @@ from olscli.stats.moments import Moments, summarise
 from olscli.stats.rows import Rows
 from olscli.stats.solve import Solution, solve
 from olscli.stats.stream import Stream
+from olscli.terms import term_name
 
 
 class Census(NamedTuple):
@@ -46,7 +48,6 @@ class Equation(NamedTuple):
 class Model(NamedTuple):
     study: Study
     design: Design
-    blocks: Stream[Block]
     equation: Equation
     moments: Moments
     spread: Spread
@@ -71,14 +72,30 @@ class Model(NamedTuple):
         return self.census.n - self.k
 
     @property
+    def slopes(self) -> Ints:
+        """The coefficients beyond a constant."""
+        return self.solution.kept.sum(axis=1) - (self.sums.constant & (not self.absorbed))
+
+    @property
+    def blocks(self) -> Stream[Block]:
+        return self.study.blocks
+
+    @property
     def dense_blocks(self) -> Stream[Block]:
         """Blocks that are small enough for their dummies to be spelt out."""
-        return _narrowed(self.blocks, self.design.shape[1])
+        return narrowed(self.blocks, self.design.shape[1])
 
     @property
     def row_blocks(self) -> Stream[Block]:
         """Blocks that are small enough for the equation's rows and scores."""
         return self.dense_blocks if self.absorbed or self.solution.delicate else self.blocks
+
+    def weighted_sum(self, values: Callable[[Block], Floats]) -> float:
+        def total(block: Block) -> float:
+            found = values(block)
+            return float(found.sum() if block.weights is None else found @ block.weights)
+
+        return self.row_blocks.map(total).reduce(float.__add__)
 
     def is_dummy(self, column: int) -> bool:
         """Whether a column holds only 0 and 1: within [0, 1], no other has as much variation."""
@@ -121,7 +138,7 @@ def estimate(study: Study, index: int = 0) -> Model:
     k = equation.solution.kept.sum(axis=1) + sum(n - 1 for n in absorbed.values()) + bool(absorbed)
     sums = decompose(moments, used, equation.solution, bool(absorbed))
     model = Model(
-        study, design, study.blocks, equation, moments, spread, sums, used, census, references,
+        study, design, equation, moments, spread, sums, used, census, references,
         absorbed, k, {},
     )  # fmt: skip
     _check_estimable(model)
@@ -142,13 +159,9 @@ def regress(
         spread = Spread(moments.weight, moments.means(), moments.variation())
         return Equation(rows_of, None, solve(moments, used)), moments, spread
     effects, spread, noise = absorb(blocks, rows_of, shape, keys)
-    within = _narrowed(blocks, shape[1]).map(lambda block: effects.remove(rows_of(block), block))
+    within = narrowed(blocks, shape[1]).map(lambda block: effects.remove(rows_of(block), block))
     moments = summarise(within, shape, used, centred=True)
     return Equation(rows_of, effects, solve(moments, used, noise)), moments, spread
-
-
-def _narrowed(blocks: Stream[Block], width: int) -> Stream[Block]:
-    return blocks.flat_map(lambda block: block.split(width))
 
 
 def _census(blocks: Stream[Block], groups: int, sizes: dict[int, int]) -> Census:
@@ -209,10 +222,9 @@ def _check_estimable(model: Model) -> None:
             "Use more rows or fewer terms.",
         )
     if blueprint.terms:
-        names = listed(":".join(factor.name for factor in term) for term in blueprint.terms)
+        names = listed(map(term_name, blueprint.terms))
         within = f" within the levels of {listed(blueprint.absorb)}" if blueprint.absorb else ""
-        slopes = rank - (model.sums.constant & (not blueprint.absorb))
-        for group in np.flatnonzero(slopes < 1):
+        for group in np.flatnonzero(model.slopes < 1):
             model.fail(
                 group,
                 f"There is no variation in {names}{within}, so no slope can be estimated. "

@@ -23,12 +23,8 @@ INTERVALS = ["ci_low", "ci_high", "pi_low", "pi_high"]
 def smearing(model: Model) -> float:
     """Duan's mean of exp(û), which takes a logged y's median to its mean."""
     equation, unit = model.equation, LOG_UNITS[model.blueprint.y.node.op]
-
-    def total(block: Block) -> float:
-        factors = np.exp(unit * equation.residuals(block))
-        return float(factors.sum() if block.weights is None else factors @ block.weights)
-
-    return model.row_blocks.map(total).reduce(float.__add__) / float(model.spread.weight[0])
+    total = model.weighted_sum(lambda block: np.exp(unit * equation.residuals(block)))
+    return total / float(model.spread.weight[0])
 
 
 class Predictor:
@@ -53,14 +49,12 @@ class Predictor:
 
     def coded(self, selection: Selection) -> tuple[Block, dict[int, Mask]]:
         """The block with its codes, and for each key the rows whose label the model lacks."""
-        codes = [np.zeros(0, np.int32)] * len(self.levels)
+        codes = [np.zeros(len(selection.block.ids), np.int32)] * len(self.levels)
         unseen = {}
         for key, known in self.known.items():
             found = self.levels[key].find(selection.labels[key])
             unseen[key] = (found < 0) | ~known[found]
             codes[key] = np.maximum(found, 0)
-        size = len(selection.block.ids)
-        codes = [code if len(code) else np.zeros(size, np.int32) for code in codes]
         return selection.block._replace(codes=codes), unseen
 
     def unseen_error(self, selection: Selection, key: int, rows: Mask, place: str) -> DataError:

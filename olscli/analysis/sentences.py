@@ -16,7 +16,7 @@ from olscli.results import Effect, Fit, Side
 from olscli.stats import inference
 from olscli.stats.arrays import Floats
 from olscli.syntax import Node
-from olscli.terms import LOG_UNITS
+from olscli.terms import LOG_UNITS, term_name
 
 
 class Step(NamedTuple):
@@ -151,7 +151,7 @@ class Interpreter:
         fixed += f", within the same {' and '.join(model.absorbed)}" * bool(model.absorbed)
         sentence = f"{step.words} is associated with {words}{fixed}."
         if related:
-            names = ", ".join(":".join(f.name for f in other) for other in related)
+            names = ", ".join(map(term_name, related))
             partners = {f: None for other in related for f in other if f != factor}
             if all(factor in other for other in related) and not any(
                 columns & set(f.node.columns) for f in partners

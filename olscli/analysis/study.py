@@ -88,7 +88,8 @@ def open_study(
                 f"{listed(plan.keys[k].name for k in absorbed)}, so the fixed effects leave "
                 "nothing to fit. Absorb a coarser column."
             )
-    return Study(dataset, sample, blueprints, blocks, keys, singletons, _notes(sample, blueprints))
+    notes = dataset.notes + _notes(sample, blueprints)
+    return Study(dataset, sample, blueprints, blocks, keys, singletons, notes)
 
 
 def recounted(keys: dict[int, Key], blocks: Stream[Block]) -> dict[int, Key]:
@@ -138,7 +139,7 @@ def _check_categories(sample: Sample, blueprint: Blueprint) -> None:
 
 
 def _notes(sample: Sample, blueprints: list[Blueprint]) -> list[Note]:
-    plan, notes = sample.plan, list(sample.notes)
+    plan, notes = sample.plan, list[Note]()
     keys = list(zip(plan.keys, sample.levels, strict=True))
     for node, levels in keys + ([(plan.by[0], sample.groups)] if sample.groups else []):
         if twins := levels.lookalikes():

@@ -8,7 +8,7 @@ import numpy as np
 from olscli.analysis.absorb import Key, check_room
 from olscli.analysis.model import Equation, Model
 from olscli.analysis.time_order import in_time_order
-from olscli.data.blocks import Block
+from olscli.data.blocks import Block, narrowed
 from olscli.errors import UsageError
 from olscli.phrases import counted
 from olscli.spec import Inference
@@ -170,10 +170,8 @@ def _newey_west(model: Model, given: int | None) -> Variance:
     blocks = in_time_order(model)
     if not fitted.all():
         blocks = blocks.flat_map(lambda block: block.kept(fitted[block.group]))
-    scores = (
-        covariance.scores(equation.rows(part), equation.solution)
-        for block in blocks
-        for part in block.split(model.design.shape[1])
+    scores = narrowed(blocks, model.design.shape[1]).map(
+        lambda block: covariance.scores(equation.rows(block), equation.solution)
     )
     meat = covariance.bartlett_meat(scores, model.design.shape, lags * fitted)
     found = covariance.heteroskedastic(model.solution, meat, "hc1", n, model.df)

@@ -6,6 +6,7 @@ import numpy as np
 
 from olscli.data.table import RowIds, id_array
 from olscli.stats.arrays import Floats, Ints, Mask
+from olscli.stats.stream import Stream
 
 
 class Block(NamedTuple):
@@ -34,3 +35,7 @@ class Block(NamedTuple):
         """Slices that stay small when spelt out to this many columns."""
         rows = max(2_000_000 // width, 1)
         return [self.take(slice(start, start + rows)) for start in range(0, len(self.ids), rows)]
+
+
+def narrowed(blocks: Stream[Block], width: int) -> Stream[Block]:
+    return blocks.flat_map(lambda block: block.split(width))

@@ -12,7 +12,7 @@ from olscli.data.reader import Batch, Reader
 from olscli.data.sources import LINE_BITS, Source, find_sources
 from olscli.errors import DataError
 from olscli.parallel import in_order
-from olscli.results import Note
+from olscli.results import Note, distinct_notes
 from olscli.spec import Data, Reading
 
 T = TypeVar("T")
@@ -81,11 +81,11 @@ class Dataset:
                 finished.append((reader.converter, reader.table.notes))
 
         yield from in_order(tasks())
-        notes: dict[str, Note] = {}
+        notes: list[Note] = []
         for converter, table_notes in finished:
             converter.confirm()
-            notes |= {note["message"]: note for note in (*table_notes, *converter.notes.values())}
-        self.notes = list(notes.values())
+            notes += [*table_notes, *converter.notes.values()]
+        self.notes = distinct_notes(notes)
 
     def _matched(self, reader: Reader, fields: Sequence[Field], whole: bool) -> list[int]:
         """Where a file has the first file's columns, if whole rows are wanted."""

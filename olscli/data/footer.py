@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from olscli.data.header import NUMBER, Dialect, cells_of
+from olscli.data.header import NUMBER, Dialect, cells_of, has_number
 
 TAIL_BYTES = 1 << 16
 _MOST_LINES = 100
@@ -25,10 +25,6 @@ class Ending(NamedTuple):
 class _Line(NamedTuple):
     raw: bytes
     cells: list[str]
-
-    @property
-    def has_number(self) -> bool:
-        return any(map(NUMBER.fullmatch, self.cells))
 
 
 def split_ending(text: bytes, dialect: Dialect) -> Ending:
@@ -69,7 +65,11 @@ def _may_be_note(line: _Line, width: int) -> bool:
     if not filled or _NOTE.match(filled[0]):
         return True
     first = line.cells[0]
-    if not re.search(r"[^\W\d_]{2}|--|==", first) or line.has_number or re.search(r"\d:\d", first):
+    if (
+        not re.search(r"[^\W\d_]{2}|--|==", first)
+        or has_number(line.cells)
+        or re.search(r"\d:\d", first)
+    ):
         return False
     if " " not in first:  # One word alone: not NA, and not a number with a slip in it.
         return len(filled) == 1 < width and not first[0].isdigit() and first.upper() != "NA"
@@ -80,7 +80,7 @@ def _is_data(line: _Line, last: _Line | None, width: int) -> bool:
     """A label with empty cells beside it is data, unless something sets it apart."""
     if line.cells and _NOTE.match(line.cells[0]):
         return False
-    if last is None or not last.has_number:  # In a table of text, only wording tells.
+    if last is None or not has_number(last.cells):  # In a table of text, only wording tells.
         return True
     labelled = not NUMBER.fullmatch(last.cells[0])
     return labelled and len(line.cells) >= width and len(line.cells[0]) < 50
@@ -96,4 +96,4 @@ def _closes_a_cell(lines: list[_Line], separator: str) -> bool:
 def _summary_label(line: _Line) -> str | None:
     """An empty first cell counts too, as totals are often left without a label."""
     labels = [cell for cell in line.cells[:3] if _SUMMARY.fullmatch(cell)]
-    return labels[0] if labels else "" if line.has_number and not line.cells[0] else None
+    return labels[0] if labels else "" if has_number(line.cells) and not line.cells[0] else None

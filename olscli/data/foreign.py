@@ -11,7 +11,7 @@ import polars as pl
 
 from olscli.data.columnar import frame_pieces
 from olscli.data.delimited import Delimited
-from olscli.data.header import Wanted
+from olscli.data.header import Wanted, has_names
 from olscli.data.names import folded
 from olscli.data.sources import Source
 from olscli.data.table import Cells, Piece, Table
@@ -51,8 +51,7 @@ def open_workbook(source: Source, file: IO[bytes], reading: Reading, wanted: Wan
             tables[name] = Delimited(
                 source, stream, reading._replace(sep=",", encoding="utf-8"), wanted
             )
-            columns = set(map(folded, tables[name].columns))
-            if all(any(columns.issuperset(map(folded, o)) for o in opts) for opts in wanted):
+            if has_names(tables[name].columns, wanted):
                 tables = {name: tables[name]}
                 break
     if not tables:

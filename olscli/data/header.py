@@ -46,6 +46,16 @@ class _Row(NamedTuple):
     end: int
 
 
+def has_number(cells: list[str]) -> bool:
+    return any(map(NUMBER.fullmatch, cells))
+
+
+def has_names(cells: list[str], wanted: Wanted) -> bool:
+    """Whether a header with these cells would explain every text in the model."""
+    names = set(map(folded, cells))
+    return all(any(names.issuperset(map(folded, o)) for o in options) for options in wanted)
+
+
 def cells_of(line: str, separator: str) -> list[str]:
     return next(_rows([line], separator, 0), _Row([], 0, 0)).cells
 
@@ -55,7 +65,6 @@ def find_dialect(lines: list[str], reading: Reading, wanted: Wanted) -> Dialect:
     given, skipped = reading.sep, 0
     if declared := re.fullmatch(r'"?sep=(.)"?[\s,;]*', lines[0], re.I | re.A):
         given, skipped = given or (declared[1] if declared[1].isascii() else None), 1
-    wanted = [[[folded(name) for name in names] for names in options] for options in wanted]
     # A few lines settle an ordinary file, one whose first line has the names.
     for most in (_FEW_LINES, len(lines)):
         sizes = accumulate(map(len, lines[skipped:most]))
@@ -95,7 +104,7 @@ def _read_as(
     rows = list(_rows(lines, separator, offset))
     if not rows:
         return (False, 0), Dialect(separator, [], 0, 0)
-    body = [row for row in rows if _has_number(row)][-100:] or rows
+    body = [row for row in rows if has_number(row.cells)][-100:] or rows
     width = Counter(len(row.cells) for row in reversed(body)).most_common(1)[0][0]
     candidates = rows if reading.skip_rows is None else rows[:1]
     by_shape = _by_shape(candidates, width, reading.header)
@@ -113,7 +122,7 @@ def _read_as(
     agreeing = 1 + sum(
         len(row.cells) >= len(columns) and not any(row.cells[len(columns) :]) for row in below
     )
-    prose = separator in _ALIGNED and not any(map(_has_number, below))
+    prose = separator in _ALIGNED and not any(has_number(row.cells) for row in below)
     if by_name is None and (len(columns) == 1 or prose or agreeing < len(below) / 4):
         agreeing = 0
     return (by_name is not None, agreeing), Dialect(separator, columns, header.first, start)
@@ -123,9 +132,11 @@ def _by_shape(rows: list[_Row], width: int, named: bool) -> int:
     """The first row that is as wide as the data and mostly filled, unlike a title or a comment."""
     for index, (row, after) in enumerate(zip(rows, [*rows[1:], None], strict=True)):
         filled = sum(map(bool, row.cells))
-        words_next = after is not None and not _has_number(after)
+        words_next = after is not None and not has_number(after.cells)
         # An export detail is set apart from the header, or has a number where the header has none.
-        detail = after and words_next and (after.first > row.end or (named and _has_number(row)))
+        detail = (
+            after and words_next and (after.first > row.end or (named and has_number(row.cells)))
+        )
         if not named:
             fits = len(row.cells) == width
         elif len(row.cells) == width - 1:  # row names, or a trailing separator
@@ -138,17 +149,12 @@ def _by_shape(rows: list[_Row], width: int, named: bool) -> int:
     return 0
 
 
-def _has_number(row: _Row) -> bool:
-    return any(map(NUMBER.fullmatch, row.cells))
-
-
 def _by_name(rows: list[_Row], width: int, wanted: Wanted, by_shape: int) -> int | None:
     """The first row that holds every requested name, preferring one as wide as the data."""
     found = None
     for index, row in enumerate(rows if wanted else []):
         cells = _uncommented(row.cells, width)
-        names = set(map(folded, cells))
-        if all(any(names.issuperset(option) for option in options) for options in wanted):
+        if has_names(cells, wanted):
             if len(cells) == width:
                 return index
             found = index if found is None else found

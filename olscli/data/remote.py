@@ -30,7 +30,7 @@ from olscli.data.selection import encoded, select
 from olscli.data.sources import Source
 from olscli.errors import DataError, OlsError, UsageError, import_extra
 from olscli.progress import meter
-from olscli.results import Note
+from olscli.results import Note, distinct_notes
 from olscli.spec import Reading
 from olscli.stats.arrays import Ints
 
@@ -79,7 +79,7 @@ class Cluster:
             pl.concat(frames).group_by("label", maintain_order=True).sum()
             for frames in zip(*seen, strict=True)
         ]
-        self.dataset.notes = list({n["message"]: n for part in notes for n in part}.values())
+        self.dataset.notes = distinct_notes(note for part in notes for note in part)
         sample = sample_of(self.dataset, self.plan, reduce(Survey.merge, surveys), tables, self)
         self.labels = [(v.raw, v.of_code) for v in (*sample.levels, sample.groups) if v]
         return sample

@@ -17,7 +17,6 @@ from olscli.data.selection import Tally, encoded, select
 from olscli.data.spool import Handle, Spool
 from olscli.errors import DataError
 from olscli.phrases import counted
-from olscli.results import Note
 from olscli.stats.arrays import Ints
 from olscli.stats.moments import Moments
 from olscli.stats.stream import Parts, Stream
@@ -43,7 +42,6 @@ class Sample(NamedTuple):
     groups: Levels | None
     tally: Tally
     moments: list[Moments]
-    notes: list[Note]
 
 
 def new_dictionaries(plan: Plan) -> list[Labels]:
@@ -88,8 +86,7 @@ def sample_of(
     _check_usable(dataset, plan, total.tally)
     levels = [Levels(labels) for labels in seen[: len(plan.keys)]]
     groups = Levels(seen[-1], len(plan.by)) if plan.by else None
-    notes = list(dataset.notes)
-    return Sample(plan, Stream(parts), levels, groups, total.tally, total.moments, notes)
+    return Sample(plan, Stream(parts), levels, groups, total.tally, total.moments)
 
 
 def recode(block: Block, tables: list[Ints]) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from olscli.phrases import p_value, percent
-from olscli.render.document import Document, Heading, Paragraph, Records, Table
+from olscli.render.document import Document, Heading, Paragraph, Records, Table, stanza
 from olscli.render.fit import details, estimates_table
 from olscli.render.groups import by_group
 from olscli.render.numbers import fixed, significant
@@ -63,7 +63,7 @@ def ate_document(result: Treatment, digits: int) -> Document:
                 [f"Balance, {_versus(result, arm)}", "Treated", "Control", "Std. difference"], rows
             )
         )
-    document += [Paragraph(line, "dim", joined=bool(i)) for i, line in enumerate(details(result))]
+    document += stanza(details(result), "dim")
     return [*document, Paragraph(_CAUSAL, joined=True)]
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from olscli.render.document import Document, Paragraph, Records, Table
-from olscli.render.fit import details, fit_records
+from olscli.render.document import Document, Records, Table, stanza
+from olscli.render.fit import details, fit_records, is_uncentered, reference_line
 from olscli.render.numbers import share, significant
 from olscli.results import INTERCEPT, Comparison, Fit
 
@@ -48,14 +48,14 @@ def compare_document(comparison: Comparison, digits: int, stars: bool) -> Docume
     lines = details({k: v for k, v in fits[0].items() if k not in ("absorbed", "references")})  # type: ignore[arg-type]
     lines[1] = lines[1].replace("Standard errors", "Standard errors, in parentheses", 1)
     if references := {c: level for fit in fits for c, level in fit.get("references", {}).items()}:
-        lines.append(f"Reference: {', '.join(f'{c} = {v}' for c, v in references.items())}.")
+        lines.append(reference_line(references))
     if stars:
         lines.append(
             "Stars: "
             + ", ".join(f"{'*' * (i + 1)} p < {cut}" for i, cut in enumerate(_STARS))
             + "."
         )
-    if any(fit["df_explained"] + fit["df_residual"] == fit["n"] for fit in fits):
+    if any(map(is_uncentered, fits)):
         lines.append("Without an intercept, R² is uncentered.")
     header = [form["form"] for form in forms] if forms else [f"({i + 1})" for i in range(len(fits))]
     if forms:
@@ -69,7 +69,7 @@ def compare_document(comparison: Comparison, digits: int, stars: bool) -> Docume
     elif len({fit["y"] for fit in fits}) > 1:
         lines.append("R² cannot be compared across different outcomes.")
     table = Table(["", *header], rows, rules=rules)
-    return [table, *(Paragraph(line, "dim", joined=bool(i)) for i, line in enumerate(lines))]
+    return [table, *stanza(lines, "dim")]
 
 
 def compare_records(comparison: Comparison) -> Records:
@@ -80,6 +80,5 @@ def compare_records(comparison: Comparison) -> Records:
             for number, (fit, form) in enumerate(zip(comparison["models"], forms, strict=True), 1)
         ]
     )
-    return header[:-1], [
-        row[:-1] for row in rows
-    ]  # No model fails alone, so there is no error column.
+    # No model fails alone, so there is no error column.
+    return header[:-1], [row[:-1] for row in rows]

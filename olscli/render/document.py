@@ -1,6 +1,6 @@
 """What is to be shown, apart from any format's syntax."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 
@@ -30,3 +30,8 @@ class Chart(NamedTuple):
 Document = list[Heading | Paragraph | Table | Chart]
 # Tidy data at full precision: a header, and rows.
 Records = tuple[list[str], list[list[object]]]
+
+
+def stanza(lines: Iterable[str], style: str = "") -> list[Paragraph]:
+    """Lines that stand together, below one blank line."""
+    return [Paragraph(line, style, joined=index > 0) for index, line in enumerate(lines)]

@@ -71,12 +71,16 @@ def estimates_table(
     return Table(header + ["Per SD", "Beta"] * standardized, rows)
 
 
+def is_uncentered(fit: Fit) -> bool:
+    return fit["df_explained"] + fit["df_residual"] == fit["n"]
+
+
 def _sums_of_squares(fit: Fit, digits: int) -> Table:
     total, df = fit["sst_total"], fit["df_explained"] + fit["df_residual"]
     parts = [
         ("SSE (explained)", fit["sse_explained"], fit["df_explained"]),
         ("SSR (residual)", fit["ssr_residual"], fit["df_residual"]),
-        ("SST (total)" if df < fit["n"] else "SST (about zero)", total, df),
+        ("SST (about zero)" if is_uncentered(fit) else "SST (total)", total, df),
     ]
     rows = [
         [
@@ -91,7 +95,7 @@ def _sums_of_squares(fit: Fit, digits: int) -> Table:
 
 
 def _measures(fit: Fit, digits: int) -> str:
-    uncentered = fit["df_explained"] + fit["df_residual"] == fit["n"]
+    uncentered = is_uncentered(fit)
     parts = [f"{'uncentered ' * uncentered}R² = {share(fit['r_squared'], digits)}"]
     if uncentered:
         parts.append(f"centered R² = {share(fit['r_squared_centered'], digits)}")
@@ -131,6 +135,10 @@ def rows_line(n: int, dropped: Mapping[str, int], missing: Mapping[str, Mapping[
     )
 
 
+def reference_line(references: Mapping[str, str]) -> str:
+    return f"Reference: {', '.join(f'{c} = {v}' for c, v in references.items())}."
+
+
 def details(fit: Account) -> list[str]:
     """The rows used, and the conventions in force."""
     rows = rows_line(fit["n"], fit["rows_dropped"], fit.get("missing_values", {}))
@@ -146,7 +154,7 @@ def conventions(account: Account, counts: bool = True) -> list[str]:
         effects = (f"{c} ({counted(n, 'level')})" if counts else c for c, n in absorbed.items())
         lines.append(f"Fixed effects: {', '.join(effects)}.")
     if references := fit.get("references"):
-        lines.append(f"Reference: {', '.join(f'{c} = {v}' for c, v in references.items())}.")
+        lines.append(reference_line(references))
     return lines
 
 

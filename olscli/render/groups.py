@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
 from olscli.phrases import counted, p_value
-from olscli.render.document import Document, Heading, Paragraph, Table
+from olscli.render.document import Document, Heading, Paragraph, Table, stanza
 from olscli.render.fit import REASONS, conventions, rows_line
 from olscli.render.numbers import share, significant
 from olscli.results import INTERCEPT, Account, Failure, Fit
@@ -37,7 +37,7 @@ def by_group(
         *conventions(fitted[0], False),
     ]
     document: Document = [Table([*keys, "n", *header, *counts], rows, len(keys))]
-    document += [Paragraph(line, "dim", joined=bool(i)) for i, line in enumerate(lines)]
+    document += stanza(lines, "dim")
     if failures:
         more = [f"And {len(failures) - 10:,} more; --json lists them all."] * (len(failures) > 10)
         document.append(Heading(f"{counted(len(failures), 'group')} could not be fitted"))

@@ -4,7 +4,7 @@ from typing import Any
 
 from olscli.phrases import figure, percent
 from olscli.render.charts import histogram
-from olscli.render.document import Document, Heading, Paragraph, Table
+from olscli.render.document import Document, Heading, Paragraph, Table, stanza
 from olscli.render.numbers import significant
 from olscli.results import Simulation
 
@@ -65,4 +65,4 @@ def simulate_document(result: Simulation, digits: int) -> Document:
             for s in [run["slope"]]
         ]
         document.append(Table(["n", "Slope's bias", "SD", "SD × √n", "Mean SE", "Coverage"], sizes))
-    return document + [Paragraph(text, joined=bool(i)) for i, text in enumerate(result["remarks"])]
+    return [*document, *stanza(result["remarks"])]

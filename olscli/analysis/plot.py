@@ -88,9 +88,12 @@ def _column(model: Model, term: str | None) -> int:
     names, kept = model.design.names, np.flatnonzero(model.solution.kept[0, 1:]) + 1
     if not len(kept):
         raise UsageError("This plot needs an --x. Without one, there is --kind qq.")
-    for at in kept.tolist():
-        if term is None or folded(term) in (folded(names[at]), folded(names[at])[4:-1]):
-            return at
+    if term is None:
+        return int(kept[0])
+    for wanted in (term, f"log({term})"):  # Under --log-x, a term may go by its column's name.
+        for at in kept.tolist():
+            if folded(names[at]) == folded(wanted):
+                return at
     raise DataError(
         f"The model has no term {quoted(term)}. It has {listed(names[at] for at in kept)}."
     )

@@ -57,3 +57,12 @@ def test_figures(cli, kind, ending, signature):
     assert cli.text(*arguments, "-o", f"f.{ending}") == ""
     assert Path(f"f.{ending}").read_bytes().startswith(signature)
     assert cli.text(*arguments).split("┐")[1].split("└")[0].count("o") == 4
+
+
+def test_term_picks_the_term_that_it_names(cli, wages):
+    def drawn(formula, term):
+        return cli.json("plot", wages, "-f", formula, "--term", term)["x_label"]
+
+    assert drawn("wage ~ log(educ) + educ", "educ") == "educ (partial)"
+    assert drawn("wage ~ exper + log(educ)", "Educ") == "log(educ) (partial)"
+    assert "no term 'l'" in cli.refusal("plot", wages, "-f", "wage ~ female", "--term", "l")

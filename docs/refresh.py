@@ -12,7 +12,7 @@ from pathlib import Path
 
 import typer
 
-from olscli.cli.app import build
+from olscli.cli.commands import build
 
 ROOT = Path(__file__).resolve().parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

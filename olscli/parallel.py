@@ -3,6 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from contextvars import copy_context
 from itertools import chain, islice
 from typing import TypeVar
 
@@ -27,7 +28,7 @@ def in_order(tasks: Iterable[Callable[[], T] | None]) -> Iterator[T]:
     try:
         for task in chain((start.pop(0) for _ in range(2)), tasks):
             if task:
-                running.append(pool.submit(task))
+                running.append(pool.submit(copy_context().run, task))
             while len(running) > (CORES + 1 if task else 0):
                 yield running.popleft().result()
         while running:

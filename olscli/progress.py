@@ -1,4 +1,6 @@
-"""How far the current pass has come. The engine writes it; the command line shows it."""
+"""How far the current pass has come. The engine reports it, to a meter if the caller has one."""
+
+from contextvars import ContextVar
 
 
 class Meter:
@@ -6,8 +8,15 @@ class Meter:
     done = 0
     total: int | None = None
 
-    def begin(self, stage: str, total: int | None = None) -> None:
-        self.stage, self.done, self.total = stage, 0, total
+
+current: ContextVar[Meter | None] = ContextVar("meter", default=None)
 
 
-meter = Meter()
+def begin(stage: str, total: int | None = None) -> None:
+    if meter := current.get():
+        meter.stage, meter.done, meter.total = stage, 0, total
+
+
+def advance(amount: int) -> None:
+    if meter := current.get():
+        meter.done += amount

@@ -3,17 +3,19 @@
 from collections.abc import Iterable
 from typing import NotRequired, TypedDict
 
+from msgspec import Struct
+
 SCHEMA_VERSION = 1
 INTERCEPT = "(Intercept)"
 
 
-class Note(TypedDict):
+class Note(Struct, frozen=True):
     code: str
     message: str
 
 
 def distinct_notes(notes: Iterable[Note]) -> list[Note]:
-    return list({note["message"]: note for note in notes}.values())
+    return list(dict.fromkeys(notes))
 
 
 class Estimate(TypedDict):

@@ -16,6 +16,8 @@ class Reading(NamedTuple):
     default_na: bool = True
     date_format: str | None = None
     sheet: str | None = None
+    lines: tuple[int | None, int | None] | None = None  # the data's first and last, from 1
+    spellings: str | None = None  # exact or merged
 
 
 class Data(NamedTuple):

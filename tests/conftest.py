@@ -84,13 +84,13 @@ def cli(capsysbinary, tmp_path, monkeypatch):
 def small_batches(monkeypatch):
     """Makes a few thousand rows take the path of a large file: chunks, threads and the spool."""
     for name, value in {
-        "data.delimited.CHUNK_BYTES": 4_000,
-        "data.delimited.TAIL_BYTES": 500,
-        "data.decoding.FIRST_BYTES": 4_000,
-        "data.jsonlines.CHUNK_BYTES": 4_000,
-        "data.columnar.BATCH_CELLS": 600,
-        "data.spool.MEMORY_BYTES": 2_000,
-        "data.ordering.BUCKET_CELLS": 1_000,
+        "reading.text.delimited.CHUNK_BYTES": 4_000,
+        "reading.text.delimited.TAIL_BYTES": 500,
+        "reading.text.decoding.FIRST_BYTES": 4_000,
+        "reading.formats.jsonlines.CHUNK_BYTES": 4_000,
+        "reading.formats.columnar.BATCH_CELLS": 600,
+        "sampling.spool.MEMORY_BYTES": 2_000,
+        "sampling.ordering.BUCKET_CELLS": 1_000,
         "stats.moments._CHEAP": 0,
         "stats.moments._EXACT_CELLS": 20,
         "stats.solve._CHEAP": 0,

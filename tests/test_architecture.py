@@ -5,9 +5,12 @@ import sys
 import pytest
 
 MAY_IMPORT = {
-    "cli": {"analysis", "data", "render", "typer", "rich", "orjson"},
-    "analysis": {"data", "stats", "numpy"},
-    "data": {"stats", "numpy", "polars", "orjson"},
+    "cli": {"questions", "reading", "render", "typer", "rich", "orjson"},
+    "questions": {"estimation", "sampling", "reading", "formula", "stats", "numpy"},
+    "estimation": {"sampling", "reading", "formula", "stats", "numpy"},
+    "sampling": {"reading", "formula", "stats", "numpy", "polars"},
+    "reading": {"stats", "numpy", "polars", "orjson"},
+    "formula": set(),
     "stats": {"numpy"},
     "render": {"rich", "orjson"},
     "olscli": set(),
@@ -28,7 +31,7 @@ def test_imports_run_one_way(root):
                     else [a.name for a in node.names]
                 )
                 found |= {name.removeprefix("olscli.").partition(".")[0] for name in names}
-        layer = path.parent.name
+        layer = path.relative_to(root).parent.parts[:2][-1]
         assert found & WATCHED <= MAY_IMPORT[layer] | {layer, "olscli"}, path
 
 

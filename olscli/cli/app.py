@@ -1,60 +1,14 @@
-"""The application, and the one place where an error becomes a message and an exit status."""
+"""The one place where an error becomes a message and an exit status."""
 
 import signal
 import sys
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
-from importlib import import_module
-from typing import Annotated
 
-import typer
-
-from olscli import __version__
-from olscli.cli.output import say
+from olscli.cli.commands import COMMANDS, build
+from olscli.cli.messages import say
 from olscli.errors import OlsError
-
-COMMANDS = ("fit", "describe", "explain", "check", "plot", "predict", "compare", "ate", "simulate")
-
-_HELP = """Linear regression for the command line: exact, streaming and fast.
-
-\b
-  olscli describe wages.csv
-  olscli fit wages.csv --y wage --x educ --log-y
-  olscli fit wages.csv -f 'log(wage) ~ educ + exper | firm' --cluster firm
-  olscli check wages.csv --y wage --x educ
-
-Every command that fits a model takes the same options: olscli fit --help lists them.
-"""
-
-
-def _version(wanted: bool) -> None:
-    if wanted:
-        print(f"olscli {__version__}")
-        raise typer.Exit
-
-
-def _root(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
-    ] = False,
-) -> None:
-    pass
-
-
-def build(commands: Sequence[str] = COMMANDS) -> typer.Typer:
-    app = typer.Typer(
-        name="olscli",
-        help=_HELP,
-        callback=_root,
-        no_args_is_help=True,
-        add_completion=len(commands) > 1,
-        pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["--help", "-h"]},
-    )
-    for name in commands:
-        app.command(name)(getattr(import_module(f"olscli.cli.{name}"), name))
-    return app
 
 
 def run(arguments: Sequence[str]) -> int:

@@ -58,7 +58,7 @@ def ate(
     spec, data = spec_of(model, by), data_of(files, reading)
     output = output_of(writing, data.paths)
     with progress():
-        from olscli.analysis import ate as analysis
+        from olscli.questions import ate as analysis
 
         results = analysis.ate(
             data, spec, Experiment(treatment, control, permutations, seed_of(seed))

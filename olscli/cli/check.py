@@ -30,7 +30,7 @@ def check(
     spec, data = spec_of(model, ordered=True), data_of(files, reading)
     output = output_of(writing, data.paths)
     with progress():
-        from olscli.analysis import check as analysis
+        from olscli.questions import check as analysis
 
         result = analysis.check(data, spec, top)
     output.emit(result, result["notes"], check_document, check_records)

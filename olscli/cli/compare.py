@@ -46,7 +46,7 @@ def compare(
         f"--stars is for tables; {output.format} has each p.",
     )
     with progress():
-        from olscli.analysis import compare as analysis
+        from olscli.questions import compare as analysis
 
         result = analysis.compare(data, specs, forms)
     output.emit(result, result["notes"], partial(compare_document, stars=stars), compare_records)

@@ -18,7 +18,7 @@ def describe(files: o.Files = None, *, reading: o.InputOptions, writing: o.Outpu
     data = data_of(files, reading)
     output = output_of(writing, data.paths)
     with progress():
-        from olscli.analysis import describe as analysis
+        from olscli.questions import describe as analysis
 
         result = analysis.describe(data)
     output.emit(result, result["notes"], describe_document, describe_records)

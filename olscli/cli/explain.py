@@ -25,7 +25,7 @@ def explain(
     spec, data = spec_of(model), data_of(files, reading)
     output = output_of(writing, data.paths)
     with progress():
-        from olscli.analysis import explain as analysis
+        from olscli.questions import explain as analysis
 
         result = analysis.explain(data, spec)
     output.emit(result, result["notes"], explain_document, explain_records)

@@ -49,7 +49,7 @@ def fit(
     )
     refuse_if(standardize and not (spec.x or spec.formula), "--standardize needs an --x.")
     with progress():
-        from olscli.analysis import fit as analysis
+        from olscli.questions import fit as analysis
 
         results = analysis.fit(data, spec, standardize, test or (), vcov)
     output.emit_groups(results, fit_document, groups_document, fit_records)

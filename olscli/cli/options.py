@@ -73,6 +73,10 @@ class InputOptions(NamedTuple):
         "The text encoding, if not UTF-8, UTF-16 or Windows-1252.")] = None
     skip_rows: Annotated[int | None, option("Input", "--skip-rows", "N",
         "Lines above the header.", min=0, max=2**31)] = None
+    lines: Annotated[str | None, option("Input", "--lines", "FROM:TO",
+        "The lines that hold the data. Either end may be left out.")] = None
+    spellings: Annotated[Literal["exact", "merged"] | None, option("Input", "--spellings", "KIND",
+        "Keep labels such as Male and male apart (exact), or join them (merged).")] = None
     no_header: Annotated[bool, option("Input", "--no-header", None,
         "Name the columns 1, 2, and so on.")] = False
     na: Annotated[Texts, option("Input", "--na", "TOKEN",

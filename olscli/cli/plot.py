@@ -1,7 +1,9 @@
 from typing import Annotated, Literal
 
+from olscli.cli import destination
 from olscli.cli import options as o
-from olscli.cli.output import FIGURE_FORMATS, report
+from olscli.cli.messages import report
+from olscli.cli.output import FIGURE_FORMATS
 from olscli.cli.progress import progress
 from olscli.cli.request import (
     data_of,
@@ -47,11 +49,11 @@ def plot(
     if output.format in FIGURE_FORMATS:
         figures.require()
     with progress():
-        from olscli.analysis import plot as analysis
+        from olscli.questions import plot as analysis
 
         result = analysis.plot(data, spec, kind, term, bins or 20)
     if output.format not in FIGURE_FORMATS:
         return output.emit(result, result["notes"], lambda r, _: plot_document(r), plot_records)
-    with output.stream() as stream:
+    with destination.writing(output.path) as stream:
         figures.write_plot(result, stream, output.format)
     return report(result["notes"])

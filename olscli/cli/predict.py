@@ -2,8 +2,9 @@ import sys
 from contextlib import nullcontext
 from typing import Annotated
 
+from olscli.cli import destination
 from olscli.cli import options as o
-from olscli.cli.output import report
+from olscli.cli.messages import report
 from olscli.cli.progress import progress
 from olscli.cli.request import (
     data_of,
@@ -57,16 +58,16 @@ def predict(
     if at:
         output = output_of(writing, data.paths)
         with progress():
-            from olscli.analysis.predict_at import predict_at
+            from olscli.questions.predict_at import predict_at
 
             result = predict_at(data, spec, at)
         return output.emit(result, result["notes"], predict_document, predict_records)
     output = output_of(writing, [*data.paths, *filter(None, [new])], ("csv", "parquet", "json"))
     with progress():
-        from olscli.analysis.predict_rows import RowWriter
+        from olscli.questions.predict_rows import RowWriter
 
         writer = RowWriter(data, spec, new, intervals, skip_unseen)
     on_screen = not output.path and sys.stdout.isatty()
-    with nullcontext() if on_screen else progress(), output.stream() as stream:
+    with nullcontext() if on_screen else progress(), destination.writing(output.path) as stream:
         writer.write(output.format, stream)
     return report(writer.notes)

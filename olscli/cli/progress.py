@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from olscli.progress import meter
+from olscli.progress import Meter, current
 from olscli.render.terminal import printable
 
 DELAY_SECONDS = 1.0
@@ -16,17 +16,19 @@ def progress() -> Iterator[None]:
     if not sys.stderr.isatty():
         yield
         return
-    finished = threading.Event()
-    thread = threading.Thread(target=_show, args=(finished,), daemon=True)
+    finished, meter = threading.Event(), Meter()
+    token = current.set(meter)
+    thread = threading.Thread(target=_show, args=(meter, finished), daemon=True)
     thread.start()
     try:
         yield
     finally:
         finished.set()
         thread.join()
+        current.reset(token)
 
 
-def _show(finished: threading.Event) -> None:
+def _show(meter: Meter, finished: threading.Event) -> None:
     if finished.wait(DELAY_SECONDS):
         return
     from rich import progress as bars

@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import re
 import sys
 from collections.abc import Sequence
 
@@ -102,8 +103,20 @@ def data_of(files: Texts, o: InputOptions, distributed: bool = False) -> Data:
     reading = Reading(
         sep, o.decimal, o.thousands, encoding or None, o.skip_rows, not o.no_header,
         tuple(o.na or ()), not o.no_default_na, o.date_format, o.sheet,
+        _lines(o.lines), o.spellings,
     )  # fmt: skip
     return Data(tuple(files or ["-"]), reading, o.scheduler)
+
+
+def _lines(text: str | None) -> tuple[int | None, int | None] | None:
+    if text is None:
+        return None
+    ends = re.fullmatch(r"\s*([1-9][0-9]*)?\s*:\s*([1-9][0-9]*)?\s*", text)
+    if not ends or not any(ends.groups()):
+        raise UsageError(f"--lines takes FROM:TO, as in 5:120, 5: or :120, not {quoted(text)}.")
+    first, last = (int(end) if end else None for end in ends.groups())
+    refuse_if(first and last and first > last, f"--lines {text} ends before it starts.")
+    return first, last
 
 
 def output_of(

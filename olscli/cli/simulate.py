@@ -2,8 +2,10 @@ import math
 from typing import Annotated, Any, Literal, NamedTuple
 
 from olscli import limits
+from olscli.cli import destination
 from olscli.cli import options as o
-from olscli.cli.output import FIGURE_FORMATS, TEXT_FORMATS, say
+from olscli.cli.messages import say
+from olscli.cli.output import FIGURE_FORMATS, TEXT_FORMATS
 from olscli.cli.progress import progress
 from olscli.cli.request import (
     inference_of,
@@ -103,20 +105,20 @@ def simulate(
     output = output_of(writing, [], ("csv",) if sample else (*TEXT_FORMATS, *FIGURE_FORMATS))
     if output.format in FIGURE_FORMATS:
         figures.require()
-    from olscli.analysis import simulate as analysis
+    from olscli.questions import simulate as analysis
 
     chosen = seed_of(seed)
     if output.format == "csv" and seed is None:
         say("Note", f"The data is simulated. To repeat it, add --seed {chosen}")
     if sample:
-        with output.stream() as stream:
+        with destination.writing(output.path) as stream:
             return stream.writelines(analysis.sample(p, sizes[0], chosen))
     with progress():
         result, draws = analysis.simulate(
             p, sizes, reps or 4_000, chosen, model != "no-intercept", inference
         )
     if output.format in FIGURE_FORMATS:
-        with output.stream() as stream:
+        with destination.writing(output.path) as stream:
             return figures.write_simulation(result, stream, output.format)
 
     def records(_: object) -> Records:

@@ -87,7 +87,7 @@ def test_an_input_is_never_overwritten(cli, data):
 
 
 def test_an_input_that_changes_between_passes(cli, monkeypatch):
-    from olscli.analysis.predict_rows import RowWriter
+    from olscli.questions.predict_rows import RowWriter
 
     write = RowWriter.write
     monkeypatch.setattr(RowWriter, "write", lambda *a: (cli.write("y\n1\n2\n9\n"), write(*a)))

@@ -1,1 +1,0 @@
-"""Files to numeric blocks. The only package that uses polars."""

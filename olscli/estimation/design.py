@@ -1,0 +1,104 @@
+"""The columns of a model's matrix, and a block of data as rows of it."""
+
+import math
+import operator
+from functools import reduce
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from olscli import limits
+from olscli.errors import DataError
+from olscli.estimation.blueprint import Blueprint, Factor
+from olscli.results import INTERCEPT
+from olscli.sampling.blocks import Block
+from olscli.stats.arrays import Ints, Mask
+from olscli.stats.rows import Rows
+
+
+class Column(NamedTuple):
+    name: str
+    term: tuple[Factor, ...]
+    levels: dict[int, int]  # for each category of the term, by key: this column's level
+
+
+class Design:
+    """A category gets a column for every level; `used` then leaves out each group's reference."""
+
+    def __init__(self, blueprint: Blueprint, labels: dict[int, list[str]], groups: int = 1) -> None:
+        self.blueprint, self.labels = blueprint, labels
+        sizes = [[len(labels[f.slot]) for f in term if f.categorical] for term in blueprint.terms]
+        count = sum(map(math.prod, sizes))
+        if count > limits.TERMS:
+            raise DataError(
+                f"With its dummies the model has {count:,} terms; the limit is {limits.TERMS:,}. "
+                "Hold the largest category fixed with --absorb."
+            )
+        self.shape = (groups, count + 2)
+        if groups * (count + 2) ** 2 > limits.CELLS:
+            raise DataError(
+                f"{groups:,} groups of {count:,} terms are past the limit of {limits.CELLS:,} for "
+                "groups × terms². Fit fewer groups at a time with --where."
+            )
+        self.columns = [Column(INTERCEPT, (), {})]
+        self._starts = []
+        for term in [*blueprint.terms, (blueprint.y,)]:
+            self._starts.append((len(self.columns), term))
+            keys = [factor.slot for factor in reversed(term) if factor.categorical]
+            for choice in product(*(range(len(labels[key])) for key in keys)):
+                levels = dict(zip(keys, choice, strict=True))
+                parts = (
+                    f"{f.name}[{labels[f.slot][levels[f.slot]]}]" if f.categorical else f.name
+                    for f in term
+                )
+                self.columns.append(Column(":".join(parts), term, levels))
+        self.names = [column.name for column in self.columns]
+        if len(set(self.names[:-1])) < count + 1:
+            twice = next(name for name in self.names if self.names.count(name) > 1)
+            raise DataError(f"Two terms would both be named {twice}. Rename one of the columns.")
+
+    def rows(self, block: Block) -> Rows:
+        ones = np.broadcast_to(1.0, len(block.ids))
+        dense, columns, sparse = [ones], [0], []
+        for start, term in self._starts:
+            numbers = [block.values[f.slot] for f in term if not f.categorical]
+            values = reduce(operator.mul, numbers) if numbers else ones
+            if len(numbers) == len(term):
+                dense.append(values)
+                columns.append(start)
+                continue
+            at: Ints = np.array([start])
+            stride = 1
+            for key in (f.slot for f in term if f.categorical):
+                at = at + block.codes[key] * stride
+                stride *= len(self.labels[key])
+            sparse.append((at, values))
+        return Rows(self.shape, dense, columns, sparse, block.group, block.weights)
+
+    def used(self, present: dict[int, Mask], references: dict[int, Ints]) -> Mask:
+        """The columns of each group's own model, given its levels and its reference levels."""
+        used = np.ones(self.shape, bool)
+        used[:, 0] = self.blueprint.intercept and not self.blueprint.absorb
+        contrasted = self.contrasted() if present else {}
+        for index, column in enumerate(self.columns):
+            for key, level in column.levels.items():
+                used[:, index] &= present[key][:, level]
+                if key in contrasted[column.term]:
+                    used[:, index] &= references[key] != level
+        return used
+
+    def contrasted(self) -> dict[tuple[Factor, ...], set[int]]:
+        """R's rule: a category loses its reference level if an earlier term holds the rest."""
+        earlier: list[set[tuple[int, bool]]] = []
+        constant, found = self.blueprint.intercept, {}
+        for term in self.blueprint.terms:
+            factors = {(f.slot, f.categorical) for f in term}
+            found[term] = set[int]()
+            for key in (f.slot for f in term if f.categorical):
+                rest = factors - {(key, True)}
+                if any(rest <= other for other in earlier) if rest else constant:
+                    found[term].add(key)
+                constant |= not rest
+            earlier.append(factors)
+        return found

@@ -1,0 +1,1 @@
+"""Text to terms and conditions, with one name for each."""

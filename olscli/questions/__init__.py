@@ -1,0 +1,1 @@
+"""Functions of a fit. Each returns a result, and none prints."""

@@ -1,0 +1,81 @@
+"""`predict --at`: y at chosen values of x."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+
+from olscli.errors import DataError, UsageError
+from olscli.phrases import listed, quoted
+from olscli.questions.predictor import INTERVALS, Predictor
+from olscli.reading.names import Names
+from olscli.reading.points import typed_batch
+from olscli.results import SCHEMA_VERSION, Prediction, Predictions
+from olscli.sampling.selection import select
+from olscli.spec import Data, Spec
+
+
+def predict_at(data: Data, spec: Spec, texts: Sequence[str]) -> Predictions:
+    predictor = Predictor(data, spec, twice=False)
+    weights = predictor.plan.weights
+    optional = [] if weights is None else predictor.plan.numbers[weights].columns
+    needed = list(dict.fromkeys(field.name for field in predictor.plan_for(False).fields))
+    points = [_point(text, needed, optional) for text in texts]
+    has_weights = bool(optional) and all(name in point for point in points for name in optional)
+    plan = predictor.plan_for(has_weights)
+    batch = typed_batch(points, plan.fields, data.reading.date_format)
+    selection = select(plan, batch)
+    for problem, _ in selection.tally.invalid:
+        raise DataError(f"--at: {problem}.")
+    if selection.rows is not None:
+        raise UsageError("--at needs a value for each column, and a weight above zero.")
+    block, unseen = predictor.coded(selection)
+    for key, rows in unseen.items():
+        if rows.any():
+            raise predictor.unseen_error(selection, key, rows, "--at")
+    predictor.note_extrapolation(selection.tally)
+    predictor.note_intervals(has_weights)
+    columns = predictor.columns(block, intervals=True)
+    columns.setdefault("prediction", columns["fitted"])
+    names = ["prediction", *INTERVALS, *["median"] * bool(predictor.log_unit)]
+    predictions: list[Prediction] = [
+        {"at": {name: _shown(value) for name, value in point.items()}}  # type: ignore[misc]
+        | {name: float(columns[name][row]) for name in names}
+        for row, point in enumerate(points)
+    ]
+    y = predictor.model.blueprint.y.node
+    result = Predictions(
+        schema_version=SCHEMA_VERSION,
+        y=(y.args[0] if predictor.log_unit else y).name,
+        level=spec.inference.level,
+        predictions=predictions,
+        notes=predictor.notes,
+    )
+    if predictor.log_unit:
+        result["smearing"] = predictor.smearing
+    return result
+
+
+def _point(text: str, needed: list[str], optional: list[str]) -> dict[str, str]:
+    allowed, point = [*dict.fromkeys([*needed, *optional])], {}
+    names = Names(allowed, "--at: the model")
+    # A comma starts a new pair only if an equals sign follows, so a label may hold commas.
+    for pair in filter(str.strip, re.split(r",(?=[^,]*=)", text)):
+        name, equals, value = pair.partition("=")
+        if not equals:
+            raise UsageError(f"--at takes pairs such as educ=16,exper=5, not {quoted(text)}.")
+        name = allowed[names.position(name.strip(" `"))]
+        if name in point:
+            raise UsageError(f"--at gives {quoted(name)} twice. Repeat --at for another point.")
+        point[name] = value.strip().strip("\"'")
+    if absent := [name for name in needed if name not in point]:
+        raise UsageError(f"--at also needs a value for {listed(absent)}.")
+    return point
+
+
+def _shown(text: str) -> object:
+    with suppress(ValueError):
+        if re.fullmatch(r"-?(0|[1-9]\d{0,17})", text):
+            return int(text)
+        if re.search("[.eE]", text):
+            return float(text)
+    return text

@@ -1,0 +1,1 @@
+"""One file for each format that has types of its own."""

@@ -1,0 +1,72 @@
+"""What every file format provides."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from olscli import limits
+from olscli.errors import DataError
+from olscli.reading.sources import Source
+from olscli.results import Note
+from olscli.stats.arrays import Ints
+
+RowIds = range | Ints
+# For each column position, the type to try first. Formats with types of their own ignore it.
+Types = Mapping[int, pl.DataType]
+
+HEAD_ROWS = 1_000
+
+
+class Cells(NamedTuple):
+    """Some rows as the file has them."""
+
+    columns: dict[int, pl.Series]
+    ids: RowIds
+
+
+class Column(NamedTuple):
+    name: str
+    cells: pl.Series
+    place: Callable[[int], str]  # of a cell, by its index
+
+
+class Piece(NamedTuple):
+    """Rows that any thread may load, given types and the decimal mark."""
+
+    load: Callable[[Types, str], Cells]
+    summary_label: str | None = None  # of a single last row that may hold totals or means
+
+
+class Table:
+    columns: list[str]
+    separator: str | None = None
+    untyped = False  # whether every cell is text in the file
+
+    def __init__(self, format_: str) -> None:
+        self.format = format_
+        self.notes: list[Note] = []
+
+    def head(self, positions: list[int], rows: int) -> Cells:
+        """Up to `rows` of the first rows."""
+        raise NotImplementedError
+
+    def pieces(self, positions: list[int]) -> Iterator[Piece]:
+        """Every row, once."""
+        raise NotImplementedError
+
+    def details(self) -> dict[str, object]:
+        return {}
+
+
+def id_array(ids: RowIds) -> Ints:
+    return np.arange(ids.start, ids.stop) if isinstance(ids, range) else ids
+
+
+def check_width(source: Source, columns: int) -> None:
+    if columns > limits.COLUMNS:
+        raise DataError(
+            f"{source.name} has too many columns: the limit is {limits.COLUMNS:,}. "
+            "Cut it down to the columns you need."
+        )

@@ -1,0 +1,1 @@
+"""Batches to numeric blocks: which rows count, their labels and their order."""

@@ -1,0 +1,43 @@
+"""Some rows that count, as arrays."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from olscli.reading.table import RowIds, id_array
+from olscli.stats.arrays import Floats, Ints, Mask
+from olscli.stats.stream import Stream
+
+
+class Block(NamedTuple):
+    values: list[Floats]  # one for each of the plan's numbers
+    codes: list[Ints]  # one for each of its keys
+    ids: RowIds
+    weights: Floats | None = None
+    group: Ints | None = None
+    counts: Floats | None = None  # rows that each stands for; `weights` includes them
+
+    def take(self, index: Any) -> "Block":
+        return Block(
+            [values[index] for values in self.values],
+            [codes[index] for codes in self.codes],
+            self.ids[index] if isinstance(index, slice) else id_array(self.ids)[index],
+            None if self.weights is None else self.weights[index],
+            None if self.group is None else self.group[index],
+            None if self.counts is None else self.counts[index],
+        )
+
+    def kept(self, keep: Mask) -> list["Block"]:
+        """These rows as a block, or no block if there are none."""
+        if keep.all():
+            return [self]
+        return [self.take(np.flatnonzero(keep))] if keep.any() else []
+
+    def split(self, width: int) -> list["Block"]:
+        """Slices that stay small when spelt out to this many columns."""
+        rows = max(2_000_000 // width, 1)
+        return [self.take(slice(start, start + rows)) for start in range(0, len(self.ids), rows)]
+
+
+def narrowed(blocks: Stream[Block], width: int) -> Stream[Block]:
+    return blocks.flat_map(lambda block: block.split(width))

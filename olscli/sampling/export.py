@@ -1,0 +1,151 @@
+"""The input's rows written out again, with new columns beside them."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from io import BytesIO
+from typing import IO
+
+import numpy as np
+import polars as pl
+
+from olscli.reading.dataset import Dataset
+from olscli.reading.reader import Batch
+from olscli.reading.values import numbers
+from olscli.reading.values.cells import Converter
+from olscli.reading.values.kinds import Field
+from olscli.sampling.spool import Handle, Spool
+from olscli.stats.arrays import Floats
+
+Extend = Callable[[Batch], list[Floats]]
+
+
+def free_names(dataset: Dataset, wanted: list[str]) -> list[str]:
+    """Names for new columns that hide none of the input's."""
+    return [_free(name, dataset.names.__contains__) for name in wanted]
+
+
+def _free(name: str, taken: Callable[[str], bool]) -> str:
+    candidates = (name if n == 1 else f"{name}_{n}" for n in range(1, 1 << 30))
+    return next(candidate for candidate in candidates if not taken(candidate))
+
+
+def _frame(batch: Batch, extend: Extend) -> pl.DataFrame:
+    added = [pl.Series(values, nan_to_null=True) for values in extend(batch)]
+    return pl.DataFrame({str(at): cells for at, cells in enumerate([*batch.original, *added])})
+
+
+def _spelt_out(frame: pl.DataFrame, nested: bool) -> pl.DataFrame:
+    """Values that a text format lacks, as text."""
+
+    def spelt(cells: pl.Series) -> pl.Series:
+        if cells.dtype == pl.Binary:
+            return cells.bin.encode("hex")
+        if cells.dtype == pl.Duration:
+            return cells.dt.to_string()
+        if nested and cells.dtype.is_nested():
+            pairs = cells.alias("v").to_frame().to_struct().struct.json_encode()
+            return pairs.str.slice(len('{"v":')).str.head(-1).alias(cells.name)
+        return cells
+
+    return pl.DataFrame([spelt(cells) for cells in frame])
+
+
+def write_csv(
+    dataset: Dataset, fields: list[Field], extend: Extend, names: list[str], out: IO[bytes]
+) -> None:
+    """In the input's own separator and decimal mark, since its cells go through unaltered."""
+    table = dataset.first.table
+    separator = table.separator or ","
+    separator = "," if separator.startswith(" ") or len(table.columns) == 1 else separator
+    comma = dataset.first.converter.decimal.value == ","
+
+    def text(frame: pl.DataFrame) -> bytes:
+        buffer = BytesIO()
+        frame = _spelt_out(frame, nested=True)
+        frame.write_csv(buffer, include_header=False, separator=separator, decimal_comma=comma)
+        return buffer.getvalue()
+
+    header = [[name or None] for name in (*dataset.names.columns, *names)]
+    chunks = dataset.map(fields, lambda batch: text(_frame(batch, extend)), whole=True)
+    out.write(text(pl.DataFrame(header, orient="col")) + next(chunks, b""))
+    for chunk in chunks:
+        out.write(chunk)
+
+
+def write_parquet(
+    dataset: Dataset, fields: list[Field], extend: Extend, names: list[str], out: IO[bytes]
+) -> None:
+    from polars.io.plugins import register_io_source
+
+    schema, frames = _typed(dataset, fields, extend, names)
+    try:
+        register_io_source(lambda *_: frames, schema=schema).sink_parquet(out)
+    except pl.exceptions.ComputeError as error:  # polars reports a full disk as its own error.
+        raise OSError(str(error).partition("\n")[0]) from None
+
+
+def write_json(
+    dataset: Dataset, fields: list[Field], extend: Extend, names: list[str], out: IO[bytes]
+) -> None:
+    """An array with an object for each row."""
+    opening = b"["
+    for frame in _typed(dataset, fields, extend, names)[1]:
+        if len(frame):
+            out.write(
+                opening
+                + _spelt_out(frame, nested=False)
+                .write_ndjson()
+                .rstrip()
+                .replace("\n", ",\n")
+                .encode()
+            )
+            opening = b",\n"
+    out.write(b"[]\n" if opening == b"[" else b"]\n")
+
+
+def _typed(
+    dataset: Dataset, fields: list[Field], extend: Extend, names: list[str]
+) -> tuple[pl.Schema, Iterator[pl.DataFrame]]:
+    """A column of text becomes a numeric one only if every cell, in every batch, survives that."""
+    converter, headings = dataset.first.converter, list[str]()
+    for name in (*dataset.names.columns, *names):
+        headings.append(_free(name or "unnamed", headings.__contains__))
+    candidates = set(headings) if dataset.first.table.untyped else set()
+
+    def work(spool: Spool, batch: Batch) -> tuple[Handle, pl.DataFrame]:
+        frame = _frame(batch, extend).rename(lambda at: headings[int(at)])
+        typed = (_as_numbers(c, converter) if c.name in candidates else c for c in frame)
+        frame = pl.DataFrame([c.alias(name) for c, name in zip(typed, headings, strict=True)])
+        return spool.store(
+            np.frombuffer(frame.write_ipc(None).getbuffer(), np.uint8)
+        ), frame.clear()
+
+    while True:
+        handles, kinds = zip(*dataset.map(fields, partial(work, Spool()), whole=True), strict=True)
+        schema = pl.concat(kinds, how="vertical_relaxed").schema
+        mixed = {
+            n
+            for n in candidates
+            if schema[n] == pl.String and any(k.schema[n] != pl.String for k in kinds)
+        }
+        if not mixed:
+            return schema, (pl.read_ipc(handle().tobytes()).cast(schema) for handle in handles)
+        candidates -= mixed  # Read again, to keep those columns' own spelling.
+
+
+def _as_numbers(cells: pl.Series, converter: Converter) -> pl.Series:
+    if cells.dtype != pl.String:
+        return cells
+    values = numbers.plain(cells, converter.decimal.value or ".")
+    if values.null_count() > cells.null_count():
+        present = converter.missing.removed(cells.name, cells)
+        typed = _as_numbers(present, converter) if present.ne_missing(cells).any() else cells
+        return cells if typed.dtype == pl.String else typed
+    if (values != values.floor()).any():
+        return values
+    whole = cells.cast(pl.Int64, strict=False)
+    if cells.str.contains(r"^(0[0-9]|\+)").any():  # codes, not amounts
+        return cells
+    if whole.null_count() == cells.null_count():
+        return whole
+    return cells if (values.abs() > 2**53).any() else values

@@ -1,0 +1,50 @@
+"""Clusters and fixed effects as integer codes, and the rows that are alone in an effect."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from olscli.sampling.blocks import Block
+from olscli.stats.arrays import Ints, Mask
+from olscli.stats.effects import surviving_levels
+from olscli.stats.stream import Stream
+
+
+class Key(NamedTuple):
+    """An identifier whose levels each lie within one --by group."""
+
+    slot: int
+    group: Ints  # of each level
+    present: Mask  # whether each level still has rows
+
+    def counts(self, blocks: Stream[Block]) -> Ints:
+        slot, size = self.slot, len(self.group)
+        return blocks.fold(
+            lambda: np.zeros(size, np.int64),
+            lambda total, block: np.add.at(total, block.codes[slot], 1),
+        )
+
+    def per_group(self, groups: int, chosen: Mask | None = None) -> Ints:
+        """How many levels each group has, or how many of the chosen ones."""
+        return np.bincount(self.group[self.present if chosen is None else chosen], minlength=groups)
+
+
+def without_singletons(blocks: Stream[Block], keys: list[Key]) -> Stream[Block]:
+    counts = [key.counts(blocks) for key in keys]
+    if not any((count == 1).any() for count in counts):
+        return blocks
+    alive = [counts[0] > 1] if len(keys) == 1 else surviving_levels(all_codes(blocks, keys), counts)
+    # A dropped row was the last in one of its levels, so the levels alone tell which rows stay.
+    pairs = [(key.slot, levels) for key, levels in zip(keys, alive, strict=True)]
+    return blocks.flat_map(
+        lambda block: block.kept(np.logical_and.reduce([ok[block.codes[at]] for at, ok in pairs]))
+    )
+
+
+def all_codes(blocks: Stream[Block], keys: list[Key]) -> list[Ints]:
+    """Every row's levels, in the smallest type that holds them."""
+    types = [np.min_scalar_type(-len(key.group)) for key in keys]
+    parts = blocks.map(
+        lambda block: [block.codes[k.slot].astype(t) for k, t in zip(keys, types, strict=True)]
+    ).collect()
+    return [np.concatenate(codes) for codes in zip(*parts, strict=True)]

@@ -1,5 +1,6 @@
 """Some rows that count, as arrays."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,6 +8,8 @@ import numpy as np
 from olscli.reading.table import RowIds, id_array
 from olscli.stats.arrays import Floats, Ints, Mask
 from olscli.stats.stream import Stream
+
+EXPANDED_ROWS = 100_000
 
 
 class Block(NamedTuple):
@@ -16,6 +19,7 @@ class Block(NamedTuple):
     weights: Floats | None = None
     group: Ints | None = None
     counts: Floats | None = None  # rows that each stands for; `weights` includes them
+    counts_only: bool = False  # whether the weights are nothing but the counts
 
     def take(self, index: Any) -> "Block":
         return Block(
@@ -25,6 +29,7 @@ class Block(NamedTuple):
             None if self.weights is None else self.weights[index],
             None if self.group is None else self.group[index],
             None if self.counts is None else self.counts[index],
+            self.counts_only,
         )
 
     def kept(self, keep: Mask) -> list["Block"]:
@@ -37,6 +42,19 @@ class Block(NamedTuple):
         """Slices that stay small when spelt out to this many columns."""
         rows = max(2_000_000 // width, 1)
         return [self.take(slice(start, start + rows)) for start in range(0, len(self.ids), rows)]
+
+    def expanded(self) -> Iterator["Block"]:
+        """Each row as many times as its count says, a bounded number at a time."""
+        if self.counts is None or self.weights is None:
+            yield self
+            return
+        analytic = None if self.counts_only else self.weights / self.counts
+        single = self._replace(weights=analytic, counts=None, counts_only=False)
+        ends = np.cumsum(self.counts.astype(np.int64))
+        total = int(ends[-1]) if len(ends) else 0
+        for start in range(0, total, EXPANDED_ROWS):
+            copies = np.arange(start, min(start + EXPANDED_ROWS, total))
+            yield single.take(np.searchsorted(ends, copies, "right"))
 
 
 def narrowed(blocks: Stream[Block], width: int) -> Stream[Block]:

@@ -62,7 +62,7 @@ class Compiler:
             return pl.lit(
                 float(node.value if node.op == "number" else node.value.lower() == "true")
             )
-        if self._kind(node) == Kind.TEXT:
+        if self.kind(node) == Kind.TEXT:
             raise DataError(
                 f"{quoted(node.value)} holds text where a number is needed. A text column can be "
                 "an "
@@ -93,7 +93,7 @@ class Compiler:
             return pl.any_horizontal(self._compare("==", subject, choice) for choice in choices)
         if node.op in COMPARISONS:
             return self._compare(node.op, *node.args)
-        if node.op == "column" and self._kind(node) != Kind.TEXT:
+        if node.op == "column" and self.kind(node) != Kind.TEXT:
             return self.number(node) != 0
         raise UsageError(f"{quoted(node.text)} is not a condition. Write one like 'year >= 1990'.")
 
@@ -111,10 +111,15 @@ class Compiler:
                 problem = f"Cannot compute {part.name}: {last.name} is zero"
                 yield self.number(last) == 0, problem, f"{last.text} != 0"
 
-    def _kind(self, node: Node) -> Kind:
+    def kind(self, node: Node) -> Kind:
         if node.op == "column" and not is_truth(node):
             return self.kinds[node.value]
-        return Kind.TEXT if node.op == "text" else Kind.NUMBER
+        if node.op in ("lag", "lead", "I"):
+            return self.kind(node.args[0])
+        if node.op in ("if", "min", "max"):
+            kinds = {self.kind(arg) for arg in node.args[node.op == "if" :]}
+            return next((kind for kind in (Kind.DATE, Kind.TEXT) if kind in kinds), Kind.NUMBER)
+        return Kind.TEXT if node.op in ("text", "lower") else Kind.NUMBER
 
     def _compare(self, op: str, left: Node, right: Node) -> pl.Expr:
         if not (left.columns or right.columns):
@@ -126,7 +131,7 @@ class Compiler:
 
     def _operand(self, node: Node, other: Node) -> pl.Expr:
         """One side of a comparison, in the type that the other side calls for."""
-        kind, against = self._kind(node), self._kind(other)
+        kind, against = self.kind(node), self.kind(other)
         if node.op == "text" or (node.op == "number" and against in (Kind.TEXT, Kind.DATE)):
             return pl.lit(_literal(node, against, other))
         if kind == Kind.TEXT:

@@ -13,8 +13,8 @@ import polars as pl
 from olscli.reading.names import folded
 from olscli.stats.arrays import Ints, distinct
 
-JOINER = "\x1f"  # between the labels of several --by columns
-REASONS = ("filtered", "missing", "zero_weight")
+JOINER = "\x1f"  # between the labels of several columns that make one key
+REASONS = ("filtered", "missing", "zero_weight", "lag")
 
 _TABLE_SIZE = 1 << 24
 
@@ -47,8 +47,9 @@ class Labels:
         codes = labels.cast(pl.String).cast(self._keeper.dtype).to_physical()
         return codes.to_numpy().astype(np.int32)
 
-    def count_dropped(self, reason: str, labels: pl.Series) -> None:
-        counts = np.bincount(self.encode(labels.drop_nulls()))
+    def count_dropped(self, reason: str, labels: pl.Series, copies: Ints | None) -> None:
+        copies = None if copies is None else copies[labels.is_not_null().to_numpy()]
+        counts = np.bincount(self.encode(labels.drop_nulls()), copies).astype(np.int64)
         with self._lock:
             self._dropped = _widened(self._dropped, len(counts))
             self._dropped[REASONS.index(reason), : len(counts)] += counts
@@ -71,8 +72,7 @@ class Levels:
 
     def __init__(self, seen: pl.DataFrame, parts: int = 1) -> None:
         self.raw = seen["label"]
-        split = [self.raw] if parts == 1 else self.raw.str.splitn(JOINER, parts).struct.unnest()
-        values = [_canonical(labels) for labels in split]
+        values = [_canonical(labels) for labels in _split(self.raw, parts)]
         rank = _ranks(values[0])
         for part in values[1:]:
             rank = _ranks(pl.Series(rank * len(part) + _ranks(part)))
@@ -88,23 +88,25 @@ class Levels:
 
     @property
     def numeric(self) -> bool:
-        return self._values[0].dtype.is_numeric()
+        return len(self._values) == 1 and self._values[0].dtype.is_numeric()
 
     def values(self, part: int = 0) -> list[Any]:
         return self._values[part].to_list()
 
     def names(self) -> list[str]:
-        return [str(value).removesuffix(".0" if self.numeric else "") for value in self.values()]
+        parts = (
+            [str(v).removesuffix(".0" if part.dtype.is_numeric() else "") for v in part.to_list()]
+            for part in self._values
+        )
+        return [":".join(names) for names in zip(*parts, strict=True)]
 
     def find(self, labels: pl.Series) -> Ints:
         """The level of each label, or −1."""
-        known = self._values[0]
-        text = labels.cast(pl.String).str.normalize("NFC")
-        if self.numeric:
-            text = _whole(text) if known.dtype.is_integer() else text
-            text = text.cast(known.dtype, strict=False)
-        levels = pl.Series(np.arange(self.size, dtype=np.int32))
-        return text.replace_strict(known, levels, default=-1).fill_null(-1).to_numpy()
+        parts = zip(_split(labels.cast(pl.String), len(self._values)), self._values, strict=True)
+        asked = pl.DataFrame({str(at): _like(*pair) for at, pair in enumerate(parts)})
+        known = pl.DataFrame(dict(zip(asked.columns, self._values, strict=True)))
+        found = asked.join(known.with_row_index(), asked.columns, "left", maintain_order="left")
+        return found["index"].cast(pl.Int32).fill_null(-1).to_numpy()
 
     def level_of(self, label: str) -> int | None:
         """The level that a user means, ignoring case if that leaves only one."""
@@ -118,7 +120,7 @@ class Levels:
 
     def lookalikes(self) -> tuple[str, str] | None:
         """Two labels that differ only in case, punctuation, accents or leading zeros."""
-        if self.numeric or self.size > 100_000:
+        if self._values[0].dtype.is_numeric() or self.size > 100_000:
             return None
         labels = self._values[0].unique(maintain_order=True)
         bare = labels.str.normalize("NFKD").str.to_lowercase()
@@ -128,6 +130,23 @@ class Levels:
             return None
         twins = labels.filter(bare == repeated[0])
         return twins[0], twins[1]
+
+
+def shown(label: object) -> str:
+    """A label as a message gives it."""
+    return str(label).replace(JOINER, ":")
+
+
+def _split(labels: pl.Series, parts: int) -> list[pl.Series]:
+    if parts == 1:
+        return [labels]
+    return labels.str.splitn(JOINER, parts).struct.unnest().get_columns()
+
+
+def _like(text: pl.Series, known: pl.Series) -> pl.Series:
+    if not known.dtype.is_numeric():
+        return text.str.normalize("NFC")
+    return (_whole(text) if known.dtype.is_integer() else text).cast(known.dtype, strict=False)
 
 
 def _ranks(values: pl.Series) -> Ints:

@@ -79,7 +79,7 @@ def _joined(blocks: list[Block]) -> Block:
     def join(arrays: Any) -> Any:
         return None if arrays[0] is None else np.concatenate(arrays)
 
-    values, codes, ids, weights, group, counts = zip(*blocks, strict=True)
+    values, codes, ids, weights, group, counts, counts_only = zip(*blocks, strict=True)
     return Block(
         [join(parts) for parts in zip(*values, strict=True)],
         [join(parts) for parts in zip(*codes, strict=True)],
@@ -87,4 +87,5 @@ def _joined(blocks: list[Block]) -> Block:
         join(weights),
         join(group),
         join(counts),
+        counts_only[0],
     )

@@ -8,6 +8,10 @@ from olscli.sampling.expressions import Compiler
 from olscli.sampling.labels import JOINER
 
 
+def parts_of(key: Node) -> list[Node]:
+    return [part for arg in key.args for part in parts_of(arg)] if key.op == ":" else [key]
+
+
 class Plan:
     """The variables to take from each row. Analyses add to it, and get back their indices."""
 
@@ -19,6 +23,12 @@ class Plan:
         self.categories: set[int] = set()  # keys that become dummies
         self.by: list[Node] = []
         self.weights: int | None = None
+        self.frequency: int | None = None  # the number that says how many rows each stands for
+        self.optional: set[int] = set()  # numbers of which a row needs only one
+        self.required: set[int] = set()
+        self.unit: Node | None = None
+        self.time: Node | None = None
+        self.step: str | None = None
         self.where: pl.Expr | None = None
         self._expressions: dict[str, pl.Expr] = {}
         self._slots: dict[object, int] = {}
@@ -27,15 +37,33 @@ class Plan:
     def fields(self) -> list[Field]:
         return list(self.compiler.fields.values())
 
-    def number(self, node: Node) -> int:
+    @property
+    def has_lags(self) -> bool:
+        return False
+
+    def order_by(self, unit: Node | None, time: Node | None, step: str | None) -> None:
+        """Say what lags match on, before any expression is added."""
+        self.unit, self.time, self.step = unit, time, step
+
+    def kind(self, node: Node) -> Kind:
+        return self.compiler.kind(node)
+
+    def number(self, node: Node, optional: bool = False) -> int:
+        """An `optional` number is NaN where a row lacks it, as long as the row has another."""
         index = self._slot(self.numbers, "number", node)
+        (self.optional if optional else self.required).add(index)
         self._expressions[f"number {index}"] = self.compiler.number(node)
         return index
 
     def key(self, node: Node) -> int:
+        """A label for each row; for a:b, one for each combination of labels."""
         index = self._slot(self.keys, "key", node)
-        self._expressions[f"key {index}"] = self.compiler.label(node)
+        self._expressions[f"key {index}"] = self._label(parts_of(node))
         return index
+
+    def _label(self, parts: list[Node]) -> pl.Expr:
+        labels = [self.compiler.label(part) for part in parts]
+        return pl.concat_str(labels, separator=JOINER) if len(labels) > 1 else labels[0]
 
     def _slot(self, nodes: list[Node], role: str, node: Node) -> int:
         if (slot := self._slots.setdefault((role, node.key), len(nodes))) == len(nodes):
@@ -43,10 +71,9 @@ class Plan:
         return slot
 
     def group_by(self, nodes: list[Node]) -> None:
-        self.by, labels = nodes, [self.compiler.label(node) for node in nodes]
-        if labels:
-            joined = pl.concat_str(labels, separator=JOINER) if len(labels) > 1 else labels[0]
-            self._expressions["group"] = joined
+        self.by = nodes
+        if nodes:
+            self._expressions["group"] = self._label(nodes)
 
     def restricted(self, numbers: set[int], keys: set[int], weighted: bool) -> "Plan":
         """For other rows: no filter, and zero in place of every variable but these."""
@@ -59,7 +86,8 @@ class Plan:
                 plan.compiler.number(node) if needed else pl.lit(0.0)
             )
         for at, node in enumerate(self.keys):
-            plan._expressions[f"key {at}"] = plan.compiler.label(node) if at in keys else pl.lit(0)
+            label = plan._label(parts_of(node)) if at in keys else pl.lit(0)
+            plan._expressions[f"key {at}"] = label
         return plan
 
     def evaluate(self, frame: pl.DataFrame) -> dict[str, pl.Series]:

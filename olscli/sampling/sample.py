@@ -1,6 +1,5 @@
 """The first pass: read the rows once, account for each, and keep them if more passes follow."""
 
-import shlex
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -16,7 +15,7 @@ from olscli.results import Note
 from olscli.sampling.blocks import Block
 from olscli.sampling.keys import Key
 from olscli.sampling.labels import Labels, Levels
-from olscli.sampling.plan import Plan
+from olscli.sampling.plan import Plan, parts_of
 from olscli.sampling.selection import Tally, encoded, select
 from olscli.sampling.spool import Handle, Spool
 from olscli.stats.arrays import Ints
@@ -48,6 +47,7 @@ class Sample(NamedTuple):
     notes: list[Note]
     keys: dict[int, Key]  # the clusters and effects, by their place in the plan
     singletons: Ints  # rows left out in each group, for being alone in an effect
+    step: str | None = None  # of the lags, in words
 
 
 def new_dictionaries(plan: Plan) -> list[Labels]:
@@ -90,7 +90,7 @@ def sample_of(
 ) -> Sample:
     _refuse_invalid(dataset, total.tally)
     _check_usable(dataset, plan, total.tally)
-    levels = [Levels(labels) for labels in seen[: len(plan.keys)]]
+    levels = [Levels(s, len(parts_of(key))) for key, s in zip(plan.keys, seen, strict=False)]
     groups = Levels(seen[-1], len(plan.by)) if plan.by else None
     notes = dataset.notes + _similar_levels(plan, levels, groups)
     none = np.zeros(groups.size if groups else 1, np.int64)
@@ -115,10 +115,9 @@ def recode(block: Block, tables: list[Ints]) -> None:
 
 
 def _refuse_invalid(dataset: Dataset, tally: Tally) -> None:
-    for (problem, condition), (count, first) in tally.invalid.items():
+    for (problem, advice), (count, first) in tally.invalid.items():
         raise DataError(
-            f"{problem} in {counted(count, 'row')}, first at {dataset.place(first)}. "
-            f"To leave such rows out, add --where {shlex.quote(condition)}"
+            f"{problem} in {counted(count, 'row')}, first at {dataset.place(first)}. {advice}"
         )
 
 
@@ -129,6 +128,7 @@ def _check_usable(dataset: Dataset, plan: Plan, tally: Tally) -> None:
             "filtered": "--where leaves out {}",
             "missing": "{} missing a value in " + columns.replace("{", "{{").replace("}", "}}"),
             "zero_weight": "{} with a weight of zero",
+            "lag": "{} with no row at the time that a lag or lead needs",
         }
         why = [t.format(counted(tally.rows[r], "row")) for r, t in reasons.items() if tally.rows[r]]
         if not why:

@@ -1,7 +1,8 @@
 """Which rows count, and why the others do not."""
 
 import operator
-from collections import Counter
+import shlex
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import reduce
 from typing import NamedTuple
@@ -18,7 +19,11 @@ from olscli.reading.values.kinds import Field
 from olscli.sampling.blocks import Block
 from olscli.sampling.labels import Labels
 from olscli.sampling.plan import Plan
-from olscli.stats.arrays import Ints, Mask
+from olscli.stats.arrays import Floats, Ints, Mask
+
+Tokens = Counter[tuple[str, str]]  # missing values, by column and spelling
+
+_MOST_COPIES = 2**53
 
 
 class Tally:
@@ -26,14 +31,20 @@ class Tally:
 
     def __init__(self, numbers: int) -> None:
         self.rows: Counter[str] = Counter()  # "used", or the reason for leaving them out
-        self.tokens: Counter[tuple[str, str]] = Counter()  # missing values, by column and spelling
-        self.invalid: dict[tuple[str, str], tuple[int, int]] = {}  # count, and first row's id
+        self.tokens: Tokens = Counter()
+        self.gaps: Counter[int] = Counter()  # for each optional number: the rows kept without it
+        self.gap_tokens: dict[int, Tokens] = defaultdict(Counter)
+        # By problem and advice: the count, and the first row's id.
+        self.invalid: dict[tuple[str, str], tuple[int, int]] = {}
         self.low, self.high = np.full(numbers, np.inf), np.full(numbers, -np.inf)
         self.log_weights = 0.0
 
     def merge(self, other: "Tally") -> "Tally":
         self.rows.update(other.rows)
         self.tokens.update(other.tokens)
+        self.gaps.update(other.gaps)
+        for number, tokens in other.gap_tokens.items():
+            self.gap_tokens[number].update(tokens)
         for problem, (count, first) in other.invalid.items():
             before, first = self.invalid.get(problem, (0, first))
             self.invalid[problem] = before + count, first
@@ -54,40 +65,83 @@ class Selection(NamedTuple):
 def select(plan: Plan, batch: Batch, groups: Labels | None = None) -> Selection:
     frame = batch.frame if batch.frame.width else pl.DataFrame({"id": id_array(batch.ids)})
     columns, tally = plan.evaluate(frame), Tally(len(plan.numbers))
-    where, keep = columns.pop("where", None), np.ones(len(batch.ids), bool)
+    where, numbers = columns.pop("where", None), [f"number {i}" for i in range(len(plan.numbers))]
+    copies = None if plan.frequency is None else _copies(columns[numbers[plan.frequency]])
+    keep = np.ones(len(batch.ids), bool) if copies is None else copies > 0
+
+    def count(rows: Mask) -> int:
+        return int(np.count_nonzero(rows) if copies is None else copies[rows].sum())
 
     def drop(reason: str, rows: Mask) -> Mask:
         rows = rows & keep
-        if count := int(np.count_nonzero(rows)):
+        if lost := count(rows):
             keep[rows] = False
-            tally.rows[reason] += count
+            tally.rows[reason] += lost
             if groups:
-                groups.count_dropped(reason, columns["group"].filter(rows))
+                each = None if copies is None else copies[rows]
+                groups.count_dropped(reason, columns["group"].filter(rows), each)
         return rows
 
     if where is not None:
         drop("filtered", (~where).fill_null(False).to_numpy())
-    needed = [*columns.values(), *([] if where is None else [where])]
-    if holes := [cells.is_null() for cells in needed if cells.has_nulls()]:
+    spare = {numbers[at] for at in plan.optional - plan.required}
+    needed = [cells for name, cells in columns.items() if name not in spare]
+    needed += [] if where is None else [where]
+    holes = [cells.is_null() for cells in needed if cells.has_nulls()]
+    if spare and all(columns[numbers[at]].has_nulls() for at in plan.optional):
+        holes.append(reduce(operator.and_, (columns[numbers[i]].is_null() for i in plan.optional)))
+    if holes:
         missing = drop("missing", reduce(operator.or_, holes).to_numpy())
-        tally.tokens = _missing_tokens(plan.fields, batch, missing)
+        tally.tokens = _missing_tokens(plan.fields, batch, missing, copies)
     if plan.weights is not None:
-        drop("zero_weight", (columns[f"number {plan.weights}"] == 0).fill_null(False).to_numpy())
+        drop("zero_weight", (columns[numbers[plan.weights]] == 0).fill_null(False).to_numpy())
+    for at in plan.optional:
+        if (cells := columns[numbers[at]]).has_nulls():
+            gaps = cells.is_null().to_numpy() & keep
+            fields = [field for field in plan.fields if field.name in plan.numbers[at].columns]
+            tally.gaps[at] = count(gaps)
+            tally.gap_tokens[at] = _missing_tokens(fields, batch, gaps, copies)
 
     index, ids = None, batch.ids
+    tally.rows["used"] = count(keep)
     if not keep.all():
         index, mask = np.flatnonzero(keep), pl.Series(keep)
         columns, ids = {name: s.filter(mask) for name, s in columns.items()}, id_array(ids)[index]
-    values = [columns[f"number {i}"].to_numpy() for i in range(len(plan.numbers))]
-    labels = [columns[f"key {i}"] for i in range(len(plan.keys))]
-    block = Block(values, [], ids, None if plan.weights is None else values[plan.weights])
-    tally.rows["used"] = len(ids)
+    block = Block([columns[name].to_numpy() for name in numbers], [], ids)
     if len(ids):
-        tally.low, tally.high = (np.array([f(v) for v in values]) for f in (np.min, np.max))
-        _find_invalid(plan, batch, block, index, tally)
-        if block.weights is not None and not tally.invalid:
-            tally.log_weights = float(np.log(block.weights).sum())
-    return Selection(block, [*labels, *([columns["group"]] if plan.by else [])], index, tally)
+        _measure([columns[name] for name in numbers], tally)
+        _find_invalid(plan, frame, columns, block, index, tally)
+    labels = [columns[f"key {i}"] for i in range(len(plan.keys))]
+    labels += [columns["group"]] if plan.by else []
+    return Selection(_weighted(plan, block, tally), labels, index, tally)
+
+
+def _copies(frequency: pl.Series) -> Ints:
+    """How many rows each stands for. One whose count is missing or unusable stands for itself."""
+    counts = frequency.to_numpy()
+    return np.where(_is_count(counts), counts, 1).astype(np.int64)
+
+
+def _is_count(values: Floats) -> Mask:
+    return (values >= 0) & (values <= _MOST_COPIES) & (values == np.floor(values))
+
+
+def _measure(numbers: list[pl.Series], tally: Tally) -> None:
+    """An undefined value makes the range NaN, but a missing one does not."""
+    for at, cells in enumerate(numbers):
+        if len(values := (cells.drop_nulls() if cells.has_nulls() else cells).to_numpy()):
+            tally.low[at], tally.high[at] = values.min(), values.max()
+
+
+def _weighted(plan: Plan, block: Block, tally: Tally) -> Block:
+    analytic = None if plan.weights is None else block.values[plan.weights]
+    counts = None if plan.frequency is None else block.values[plan.frequency]
+    if analytic is None:
+        return block._replace(weights=counts, counts=counts, counts_only=counts is not None)
+    if not tally.invalid:
+        logs = np.log(analytic)
+        tally.log_weights = float(logs.sum() if counts is None else logs @ counts)
+    return block._replace(weights=analytic if counts is None else analytic * counts, counts=counts)
 
 
 def encoded(plan: Plan, selection: Selection, dictionaries: Sequence[Labels]) -> Block:
@@ -106,36 +160,57 @@ def too_many_levels(name: str, reason: str) -> DataError:
     )
 
 
-def _missing_tokens(fields: list[Field], batch: Batch, rows: Mask) -> Counter[tuple[str, str]]:
-    tokens: Counter[tuple[str, str]] = Counter()
+def _missing_tokens(fields: list[Field], batch: Batch, rows: Mask, copies: Ints | None) -> Tokens:
+    tokens: Tokens = Counter()
     dropped = pl.Series(rows)
     for name, id_ in {field.name: field.id for field in fields}.items():
         if batch.frame[id_].has_nulls():
-            cells = batch.raw[name].filter(batch.frame[id_].is_null() & dropped)
-            tokens[name, ""] += cells.null_count()
-            if len(spelt := cells.drop_nulls()):
-                for token, count in spelt.cast(pl.String).alias("token").value_counts().iter_rows():
-                    tokens[name, token.strip()] += count
+            absent = batch.frame[id_].is_null() & dropped
+            cells = batch.raw[name].filter(absent).alias("token")
+            each = np.ones(len(cells), np.int64) if copies is None else copies[absent.to_numpy()]
+            if cells.null_count() == len(cells):
+                tokens[name, ""] += int(each.sum())
+                continue
+            spelt = pl.DataFrame({"token": cells.cast(pl.String), "count": each})
+            for token, count in spelt.group_by("token").sum().iter_rows():
+                tokens[name, (token or "").strip()] += count
     return +tokens
 
 
-def _find_invalid(plan: Plan, batch: Batch, block: Block, index: Ints | None, tally: Tally) -> None:
-    def record(problem: str, condition: str, rows: Mask) -> None:
+def _find_invalid(
+    plan: Plan,
+    frame: pl.DataFrame,
+    columns: dict[str, pl.Series],
+    block: Block,
+    index: Ints | None,
+    tally: Tally,
+) -> None:
+    def record(problem: str, advice: str, rows: Mask) -> None:
         if rows.any():
             first = int(block.ids[int(rows.argmax())])
-            tally.invalid[problem, condition] = int(rows.sum()), first
+            tally.invalid[problem, advice] = int(rows.sum()), first
+
+    def keeping(condition: str) -> str:
+        return f"To leave such rows out, add --where {shlex.quote(condition)}"
 
     sound = (tally.low >= -limits.MAGNITUDE) & (tally.high <= limits.MAGNITUDE)
     for number in np.flatnonzero(~sound):
         node, values = plan.numbers[number], block.values[number]
         bad = ~(np.abs(values) <= limits.MAGNITUDE)
+        bad &= columns[f"number {number}"].is_not_null().to_numpy()
         for hazard, problem, condition in plan.compiler.hazards(node):
-            rows = batch.frame.with_columns(at=hazard)["at"].fill_null(False).to_numpy()
+            rows = frame.with_columns(at=hazard)["at"].fill_null(False).to_numpy()
             rows = bad & (rows if index is None else rows[index])
-            record(problem, condition, rows)
+            record(problem, keeping(condition), rows)
             bad &= ~rows
         problem = f"{node.name} is infinite, undefined or beyond ±{limits.MAGNITUDE:g}"
-        record(problem, f"abs({node.text}) < {limits.MAGNITUDE:g}", bad)
-    if block.weights is not None:
-        node = plan.numbers[plan.weights or 0]
-        record(f"The weight {node.name} is negative", f"{node.text} > 0", block.weights < 0)
+        record(problem, keeping(f"abs({node.text}) < {limits.MAGNITUDE:g}"), bad)
+    if plan.weights is not None:
+        node, negative = plan.numbers[plan.weights], block.values[plan.weights] < 0
+        record(f"The weight {node.name} is negative", keeping(f"{node.text} > 0"), negative)
+    if plan.frequency is not None:
+        record(
+            f"The frequency {plan.numbers[plan.frequency].name} is not a count of rows",
+            "A count is a whole number, zero or more. For weights of any size, use --weights.",
+            ~_is_count(block.values[plan.frequency]),
+        )

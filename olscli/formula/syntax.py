@@ -1,28 +1,39 @@
 """Text to expression trees: one grammar for terms, formulas and conditions."""
 
 import re
-from collections.abc import Iterator
-from typing import NamedTuple, NoReturn
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple, NoReturn
 
 from olscli import limits
 from olscli.errors import UsageError
+from olscli.formula import advice
 from olscli.phrases import quoted
 
-FUNCTIONS = ("log", "log2", "log10", "exp", "sqrt", "abs", "I", "C")
+SHIFTS = ("lag", "lead", "diff")
+# The fewest and the most arguments of each.
+FUNCTIONS = {
+    **dict.fromkeys(("log", "log2", "log10", "log1p", "exp", "sqrt", "abs", "asinh"), (1, 1)),
+    **{"floor": (1, 1), "round": (1, 2), "min": (2, 100), "max": (2, 100), "if": (3, 3)},
+    **dict.fromkeys(("missing", "lower", "year", "quarter", "month", "weekday", "I", "C"), (1, 1)),
+    **dict.fromkeys(SHIFTS, (1, 2)),
+    **dict.fromkeys(("row", "line"), (0, 0)),
+}
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 
 _RESERVED = ("true", "false", "and", "or", "not", "in")
 _POWER = {"or": 1, "and": 2, **dict.fromkeys((*COMPARISONS, "in", "not"), 4)}
-_POWER |= {"+": 5, "-": 5, "*": 6, "/": 6, ":": 7, "^": 9}
+_POWER |= {"+": 5, "-": 5, "*": 6, "/": 6, "%": 6, ":": 7, "^": 9}
 _SYNONYMS = {"**": "^", "=": "==", "<>": "!=", "&": "and", "&&": "and", "|": "or", "||": "or"}
-_SYNONYMS |= {"!": "not", "%in%": "in", "−": "-", "[": "(", "]": ")"}
+_SYNONYMS |= {"!": "not", "%in%": "in", "−": "-", "[": "(", "]": ")", "%%": "%"}
+_ALIASES = {"ln": "log", "factor": "C", "as.factor": "C", "ifelse": "if", "cond": "if"}
+_ALIASES |= {"pmin": "min", "pmax": "max", "tolower": "lower"}
 _TOKEN = re.compile(
     r"""\s*(?:
       (?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?(?![\w.]))
     | (?P<column>`[^`]*`)
     | (?P<word>[\w.\u0300-\u036f]+)
     | (?P<text>"[^"]*"|'[^']*')
-    | (?P<symbol>\*\*|[=!<>]=|<>|&&|\|\||%in%|\S))""",
+    | (?P<symbol>\*\*|[=!<>]=|<>|&&|\|\||%in%|%%|\S))""",
     re.VERBOSE,
 )
 
@@ -45,15 +56,53 @@ class Node(NamedTuple):
         return list(dict.fromkeys(node.value for node in self.walk() if node.op == "column"))
 
     @property
+    def varies(self) -> bool:
+        """Whether it can differ from row to row."""
+        return any(node.op in ("column", "row", "line") for node in self.walk())
+
+    @property
     def name(self) -> str:
         return self.text.replace("`", "")
 
     @property
-    def key(self) -> tuple[object, ...]:
-        """Equal for expressions that differ only in spacing or I()."""
+    def key(self) -> tuple[Any, ...]:
+        """Equal for expressions that differ only in spelling: spaces, I(), 2.0, b + a."""
         if self.op == "I":
             return self.args[0].key
-        return (self.op, self.value, *(arg.key for arg in self.args))
+        args = [arg.key for arg in self.args]
+        value = self.value
+        if self.op == "number" and not value.isdigit():
+            value = repr(float(value)).removesuffix(".0")
+        return (self.op, value, *(sorted(args) if self.op in ("+", "*") else args))
+
+    def renamed(self, rename: Callable[[str], str]) -> "Node":
+        """With other names for the columns. The text stays as typed."""
+        if self.op == "column" and not is_truth(self):
+            return self._replace(value=rename(self.value))
+        return self._replace(args=tuple(arg.renamed(rename) for arg in self.args))
+
+
+def is_truth(node: Node) -> bool:
+    """true and false are constants unless they are in backticks."""
+    return node.op == "column" and node.text.lower() in ("true", "false")
+
+
+def number(value: int) -> Node:
+    return Node("number", value=str(value), text=str(value))
+
+
+def whole_number(node: Node) -> int | None:
+    if node.op == "neg" and (value := whole_number(node.args[0])) is not None:
+        return -value
+    return int(node.value) if node.op == "number" and re.fullmatch(r"\d{1,9}", node.value) else None
+
+
+def shift(function: str, x: Node, periods: int) -> Node:
+    """lag(x, 0) is x, and lag(x, -1) is lead(x)."""
+    if periods < 0:
+        function, periods = "lead" if function == "lag" else "lag", -periods
+    text = f"{function}({x.text}{f', {periods}' * (periods > 1)})"
+    return Node(function, (x, number(periods)), text=text, depth=x.depth + 1) if periods else x
 
 
 def column(name: str) -> Node:
@@ -115,6 +164,7 @@ class _Parser:
         raise UsageError(
             f"Cannot read {quoted(self.text)}: {problem}. "
             "Put backticks around a name with spaces or signs, as in log(`sale price`)."
+            + advice.for_interaction(self.text)
         )
 
     def check_depth(self, depth: int) -> int:
@@ -134,9 +184,9 @@ class _Parser:
             op = self.take().kind
             if op == "not":
                 self.take("in")
-                left = self.node("not", start, self.node("in", start, left, *self.choices()))
+                left = self.node("not", start, self.node("in", start, left, *self.items(4)))
             elif op == "in":
-                left = self.node("in", start, left, *self.choices())
+                left = self.node("in", start, left, *self.items(4))
             else:
                 args = [left, self.expression(power - 1 if op == "^" else power)]
                 while op in ("+", "and", "or") and self.next.kind == op:
@@ -163,20 +213,45 @@ class _Parser:
         if kind == "not":
             return self.node("not", start, self.expression(3))
         if kind == "word" and self.next.kind == "(":
-            function = {"ln": "log", "factor": "C"}.get(value, value)
-            if function not in FUNCTIONS:
-                raise UsageError(
-                    f"There is no function {quoted(value)} in {quoted(self.text)}. "
-                    f"The functions are {', '.join(FUNCTIONS)}."
-                )
-            return self.node(function, start, self.operand())
+            return self.call(value, start)
         return self.node("column" if kind == "word" else kind, start, value=value)
 
-    def choices(self) -> list[Node]:
+    def call(self, name: str, start: int) -> Node:
+        function, args = _ALIASES.get(name, name), self.items(0)
+        node = self.node(function, start, *args)
+        if function not in FUNCTIONS:
+            instead = advice.for_function(name, [arg.text for arg in args])
+            raise UsageError(
+                f"There is no function {quoted(name)} in {quoted(self.text)}. "
+                + (instead or f"The functions are {', '.join(FUNCTIONS)}.")
+            )
+        fewest, most = FUNCTIONS[function]
+        if not fewest <= len(args) <= most:
+            count = f"{fewest} or more" if most > 3 else " or ".join(map(str, {fewest, most}))
+            raise UsageError(f"{name}() takes {count} in its brackets, unlike {quoted(node.text)}.")
+        return _shifted(node) if function in SHIFTS else node
+
+    def items(self, floor: int) -> list[Node]:
         self.take("(")
-        items = [self.expression(4)]
+        items = [] if self.next.kind == ")" and not floor else [self.expression(floor)]
         while self.next.kind == ",":
             self.take()
-            items.append(self.expression(4))
+            items.append(self.expression(floor))
         self.take(")")
         return items
+
+
+def _shifted(node: Node) -> Node:
+    """With its periods as a whole number above zero. A range stays, to be expanded into terms."""
+    x, periods = (*node.args, number(1))[:2]
+    ends = [whole_number(end) for end in (periods.args if periods.op == ":" else [periods])]
+    least = 1 if node.op == "diff" else -limits.LAGS
+    if not x.varies or any(end is None or not least <= end <= limits.LAGS for end in ends):
+        raise UsageError(
+            f"Cannot read {quoted(node.text)}. Give a column and a whole number of periods, as in "
+            f"{node.op}(x, 2)."
+        )
+    if periods.op == ":":
+        return node
+    found = shift(node.op, x, ends[0] or 0)
+    return found._replace(text=node.text) if ends[0] else found

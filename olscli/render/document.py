@@ -6,28 +6,45 @@ from typing import NamedTuple
 
 class Heading(NamedTuple):
     text: str
+    level: int = 2  # 1 is the title of a whole page
 
 
 class Paragraph(NamedTuple):
     text: str
-    style: str = ""
+    style: str = ""  # "dim" for small print, "code" for a command
     indent: int = 0
     joined: bool = False  # no blank line above
 
 
 class Table(NamedTuple):
     header: Sequence[str]
-    rows: Sequence[Sequence[str]]
+    rows: Sequence[Sequence[str]]  # numbers come from render.numbers; a plain str is text
     labels: int = 1  # leading columns of text; the others hold numbers
     rules: Sequence[int] = ()  # rows with a line above
     prose: bool = False  # the last column is sentences
+    caption: str = ""
+    notes: Sequence[str] = ()
+    anchor: str = ""  # the name that a manuscript refers to it by
+
+    def is_text(self, column: int) -> bool:
+        return self.prose or column < self.labels
 
 
 class Chart(NamedTuple):
+    """A picture made of characters."""
+
     draw: Callable[[int, bool, bool], str]  # from the width, ASCII only, and colour
 
 
-Document = list[Heading | Paragraph | Table | Chart]
+class Figure(NamedTuple):
+    """A picture for a web page. The other formats leave it out."""
+
+    svg: str  # trusted markup, which goes into the page as it is
+    caption: str
+
+
+Part = Heading | Paragraph | Table | Chart | Figure
+Document = list[Part]
 # Tidy data at full precision: a header, and rows.
 Records = tuple[list[str], list[list[object]]]
 

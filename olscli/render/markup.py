@@ -129,7 +129,12 @@ def _joined(
             return "\n".join(table(part))
         return bold.format(escape(part.text)) if isinstance(part, Heading) else escape(part.text)
 
-    return "\n\n".join(text(part) for part in document if not isinstance(part, Chart)) + "\n"
+    return (
+        "\n\n".join(
+            text(part) for part in document if isinstance(part, Heading | Paragraph | Table)
+        )
+        + "\n"
+    )
 
 
 def _markdown(text: str) -> str:

@@ -1,29 +1,71 @@
 """Numbers in tables. Each keeps its own significant digits, so small values lose nothing."""
 
 import math
+from typing import Self
 
-from olscli.phrases import figure
+from olscli.phrases import figure, p_value
 
 
-def significant(value: float, digits: int) -> str:
+class Number(str):
+    """A number as it is shown, with its value at full precision. Any other cell is text."""
+
+    value: float
+
+    def __new__(cls, text: str, value: float) -> Self:
+        number = super().__new__(cls, text)
+        number.value = value
+        return number
+
+    def between(self, before: str, after: str) -> "Number":
+        """The same number with brackets or stars."""
+        return Number(f"{before}{self}{after}", self.value)
+
+
+class Interval(str):
+    """Two numbers that share a cell."""
+
+    ends: tuple[Number, Number]
+
+    def __new__(cls, low: Number, high: Number) -> Self:
+        interval = super().__new__(cls, f"[{low},\u00a0{high}]")
+        interval.ends = low.between("[", ","), high.between("", "]")
+        return interval
+
+
+def significant(value: float, digits: int) -> Number:
     size = abs(value)
     if not 0 < size < math.inf:
-        return figure(value)
+        return trimmed(value)
     if not 1e-5 <= size < 1e15:
-        return f"{value:.{digits - 1}e}"
+        return Number(f"{value:.{digits - 1}e}", value)
     text = f"{value:#.{digits}g}"
-    if "e" not in text:
-        return text.removesuffix(".")
-    return f"{value:.{0 if size > 1 else digits + 4}f}"
+    if "e" in text:
+        text = f"{value:.{0 if size > 1 else digits + 4}f}"
+    return Number(text.removesuffix("."), value)
 
 
-def fixed(value: float, places: int = 2) -> str:
-    if math.isfinite(value) and abs(value) < 1e7:
-        return f"{value:.{places}f}".replace(f"-0.{'0' * places}", f"0.{'0' * places}")
-    return figure(value, 3)
+def fixed(value: float, places: int = 2, below: float = 1e7) -> Number:
+    return Number(f"{value:z.{places}f}", value) if abs(value) < below else trimmed(value, 3)
 
 
-def share(value: float, digits: int) -> str:
+def share(value: float, digits: int) -> Number:
     """R² and the like, with enough places to tell it from 1."""
     near = 1e-12 < 1 - value < 10**-digits
     return significant(value, math.ceil(-math.log10(1 - value)) + 1 if near else digits)
+
+
+def trimmed(value: float, digits: int = 4) -> Number:
+    """Significant digits, without zeros at the end."""
+    return Number(figure(value, digits), value)
+
+
+def count(value: int) -> Number:
+    return Number(f"{value:,}", value)
+
+
+def probability(p: float) -> Number:
+    return Number(p_value(p), p)
+
+
+def percentage(value: float) -> Number:
+    return Number(f"{value:.1%}" if math.isfinite(value) else "n/a", value)

@@ -7,12 +7,12 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from olscli.render.document import Chart, Document, Heading, Paragraph, Table
+from olscli.render.document import Chart, Document, Figure, Heading, Paragraph, Table, stanza
 
 Line = tuple[str, str]  # text, and its style for rich
 
 _GAP = "  "
-_CONTROL = "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+_CONTROL = "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 _WHOLE_PART = re.compile(r"[(<]?[-+]?[\d,]*\d|n/a|")
 _ASCII = {"²": "^2", "³": "^3", "σ": "sigma", "Σ": "sum ", "β": "b", "·": "*", "×": "x", "−": "-"}
 _ASCII |= {"─": "-", "√": "sqrt", "±": "+/-", "χ": "chi", "û": "u", "ŷ": "yhat", "ȳ": "ybar"}
@@ -63,19 +63,23 @@ def as_text(document: Document, screen: Screen) -> str:
 
 def lines(document: Document, screen: Screen) -> Iterator[Line]:
     width = min(screen.width or 80, 100)
-    for index, part in enumerate(document):
+    for index, part in enumerate(part for part in document if not isinstance(part, Figure)):
         if index and not (isinstance(part, Paragraph) and part.joined):
             yield "", ""
         if isinstance(part, Heading):
             yield from ((line, "bold") for line in _wrapped(screen.safe(part.text), width))
         elif isinstance(part, Paragraph):
             for line in _wrapped(screen.safe(part.text), width, part.indent):
-                yield line, part.style
+                yield line, "" if part.style == "code" else part.style
         elif isinstance(part, Chart):
             for line in part.draw(width, screen.ascii, screen.colour).splitlines():
                 yield line.rstrip(), "ansi"
         else:
+            if part.caption:
+                yield from (*lines([Heading(part.caption)], screen), ("", ""))
             yield from _prose(part, screen, width) if part.prose else _table(part, screen)
+            if part.notes:
+                yield from (("", ""), *lines([*stanza(part.notes, "dim")], screen))
 
 
 def _wrapped(text: str, width: int, indent: int = 0) -> list[str]:

@@ -6,9 +6,9 @@ from typing import TypeVar
 
 from olscli.errors import DataError
 from olscli.parallel import in_order
+from olscli.reading.names import Wanted
 from olscli.reading.reader import Batch, Reader
 from olscli.reading.sources import LINE_BITS, Source, find_sources
-from olscli.reading.text.header import Wanted
 from olscli.reading.values.cells import Converter
 from olscli.reading.values.kinds import Field, Kind
 from olscli.reading.values.missing import Missing
@@ -25,6 +25,7 @@ class Dataset:
         self.first = self.open(sources[0])
         self.names = self.first.names
         self.notes: list[Note] = []
+        self.totals_rows = 0  # left out by the last pass
         self._unread = {sources[0]: self.first}
 
     @staticmethod
@@ -34,6 +35,11 @@ class Dataset:
         for source in sources if twice else []:
             source.keep_for_rereading()
         return Dataset(sources, data.reading, wanted)
+
+    @staticmethod
+    def read(data: Data, wanted: Wanted, work: Callable[["Dataset"], T], twice: bool = False) -> T:
+        """The result of `work`, which starts again if a later row overturns a guess."""
+        return work(Dataset.of(data, wanted, twice))
 
     @property
     def name(self) -> str:
@@ -49,7 +55,7 @@ class Dataset:
     def place(self, row_id: int) -> str:
         return self.source_of(row_id).place(row_id)
 
-    def kinds(self, names: Sequence[str]) -> dict[str, Kind]:
+    def kinds(self, names: Sequence[str], alone: Sequence[str] = ()) -> dict[str, Kind]:
         """What each column holds, by the first file that has values in it."""
         found = self.first.kinds(names)
         for source in self.sources[1:]:
@@ -85,6 +91,7 @@ class Dataset:
         for converter, table_notes in finished:
             converter.confirm()
             notes += [*table_notes, *converter.notes.values()]
+        self.totals_rows = sum(note.code == "total_row" for note in notes)
         self.notes = distinct_notes(notes)
 
     def _matched(self, reader: Reader, fields: Sequence[Field], whole: bool) -> list[int]:

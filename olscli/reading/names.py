@@ -8,10 +8,19 @@ from functools import lru_cache
 from olscli.errors import DataError
 from olscli.phrases import listed, quoted
 
+# For each text in the model, the sets of column names that would explain it.
+Wanted = list[list[list[str]]]
+
 
 @lru_cache(maxsize=1 << 16)
 def folded(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def has_names(cells: Sequence[str], wanted: Wanted) -> bool:
+    """Whether a header with these cells would explain every text in the model."""
+    names = set(map(folded, cells))
+    return all(any(names.issuperset(map(folded, o)) for o in options) for options in wanted)
 
 
 class Names:

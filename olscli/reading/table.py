@@ -24,6 +24,8 @@ class Cells(NamedTuple):
 
     columns: dict[int, pl.Series]
     ids: RowIds
+    # In a column of text, the cells that the file stores as numbers; null at the others.
+    stored: Mapping[int, pl.Series] = {}
 
 
 class Column(NamedTuple):
@@ -43,10 +45,12 @@ class Table:
     columns: list[str]
     separator: str | None = None
     untyped = False  # whether every cell is text in the file
+    repeatable = False  # whether `pieces` can be called again, even if the source is a pipe
 
     def __init__(self, format_: str) -> None:
         self.format = format_
         self.notes: list[Note] = []
+        self.value_labels: dict[str, dict[str, str]] = {}  # by column: what each code stands for
 
     def head(self, positions: list[int], rows: int) -> Cells:
         """Up to `rows` of the first rows."""

@@ -8,11 +8,10 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from olscli import limits
-from olscli.reading.names import folded
+from olscli.reading.names import Wanted as Wanted
+from olscli.reading.names import has_names as has_names
 from olscli.spec import Reading
 
-# For each text in the model, the sets of column names that would explain it.
-Wanted = list[list[list[str]]]
 
 # In order of preference. One space stands for any gap, two for gaps of two or more.
 SEPARATORS = {
@@ -48,12 +47,6 @@ class _Row(NamedTuple):
 
 def has_number(cells: list[str]) -> bool:
     return any(map(NUMBER.fullmatch, cells))
-
-
-def has_names(cells: list[str], wanted: Wanted) -> bool:
-    """Whether a header with these cells would explain every text in the model."""
-    names = set(map(folded, cells))
-    return all(any(names.issuperset(map(folded, o)) for o in options) for options in wanted)
 
 
 def cells_of(line: str, separator: str) -> list[str]:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator
 
-from olscli.render.document import Chart, Document, Heading, Paragraph, Records, Table
+from olscli.render.document import Document, Heading, Paragraph, Records, Table
 from olscli.render.terminal import printable
 
 _NUMBER = re.compile(r"[(<]?[-+]?[\d.,]+(e[-+]?\d+)?[)%]?\**")

@@ -1,14 +1,20 @@
 """Numbers in tables. Each keeps its own significant digits, so small values lose nothing."""
 
 import math
+import re
+from collections.abc import Sequence
 from typing import Self
 
 from olscli.phrases import figure, p_value
+
+_WHOLE_PART = re.compile(r"[(<]*[-+]?[\d,]*\d|\(?n/a")
+_ZEROS = str.maketrans("123456789", "0" * 9)
 
 
 class Number(str):
     """A number as it is shown, with its value at full precision. Any other cell is text."""
 
+    __slots__ = ("value",)
     value: float
 
     def __new__(cls, text: str, value: float) -> Self:
@@ -32,6 +38,17 @@ class Interval(str):
         return interval
 
 
+def shapes(texts: Sequence[str]) -> list[str]:
+    """Texts with every digit as 0. A long column has few shapes, and each is laid out once."""
+    return "\n".join(texts).translate(_ZEROS).split("\n") if texts else []
+
+
+def point(text: str) -> int:
+    """Where a number's whole part ends, or 0 for a word."""
+    whole = _WHOLE_PART.match(text)
+    return whole.end() if whole else 0
+
+
 def significant(value: float, digits: int) -> Number:
     size = abs(value)
     if not 0 < size < math.inf:
@@ -42,6 +59,19 @@ def significant(value: float, digits: int) -> Number:
     if "e" in text:
         text = f"{value:.{0 if size > 1 else digits + 4}f}"
     return Number(text.removesuffix("."), value)
+
+
+def significants(values: Sequence[float], digits: int) -> list[Number]:
+    """`significant` for a long column, with the usual sizes spelt all at once."""
+    texts = (f"%#.{digits}g " * len(values) % tuple(values)).split()
+    numbers = [str.__new__(Number, text) for text in texts]
+    high = 10.0 ** (digits - 1) - 0.5
+    for at, value in enumerate(values):
+        if 1e-4 <= abs(value) < high:
+            numbers[at].value = value
+        else:
+            numbers[at] = significant(value, digits)
+    return numbers
 
 
 def fixed(value: float, places: int = 2, below: float = 1e7) -> Number:

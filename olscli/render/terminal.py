@@ -1,19 +1,22 @@
 """A document as lines for a terminal. A table that is too wide is folded, never cut."""
 
+import operator
 import re
 import sys
 import textwrap
 import unicodedata
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from olscli.render.document import Chart, Document, Figure, Heading, Paragraph, Table, stanza
+from olscli.render.numbers import point, shapes
 
 Line = tuple[str, str]  # text, and its style for rich
 
 _GAP = "  "
+_MARGIN = 13  # the least room for labels that is worth having
 _CONTROL = "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
-_WHOLE_PART = re.compile(r"[(<]?[-+]?[\d,]*\d|n/a|")
 _ASCII = {"²": "^2", "³": "^3", "σ": "sigma", "Σ": "sum ", "β": "b", "·": "*", "×": "x", "−": "-"}
 _ASCII |= {"─": "-", "√": "sqrt", "±": "+/-", "χ": "chi", "û": "u", "ŷ": "yhat", "ȳ": "ybar"}
 _ASCII |= {"x̄": "xbar", "₀": "0", "₁": "1", "\u00a0": " ", "≈": "~"}
@@ -98,53 +101,83 @@ def _width(text: str) -> int:
     return len(text) + wide - sum(map(bool, map(unicodedata.combining, text)))
 
 
-def _on_the_point(cells: Sequence[str]) -> list[str]:
-    """Pad on the right, so that right-aligned numbers have their decimal points in line."""
-    tails = [len(cell) - _WHOLE_PART.match(cell).end() for cell in cells]  # type: ignore[union-attr]
+def _padded(head: str, cells: Sequence[str], is_text: bool, screen: Screen) -> list[str]:
+    """A column at one width. Text is flush left, and numbers have their points in line."""
+    head, whole = screen.safe(head), "".join(cells)
+    if screen.safe(whole) != whole:
+        cells = list(map(screen.safe, cells))
+    found = shapes(cells)
     # Words have no point to line up.
-    longest = max((t for t, cell in zip(tails, cells, strict=True) if t < len(cell)), default=0)
-    return [cell + " " * (longest - tail) for cell, tail in zip(cells, tails, strict=True)]
+    tails = {shape: _width(shape[point(shape) :]) for shape in set(found)}
+    longest = 0 if is_text else max((tails[s] for s in tails if point(s)), default=0)
+    after = {shape: max(longest - tail, 0) for shape, tail in tails.items()}
+    width = max([_width(head), *(_width(shape) + after[shape] for shape in after)])
+
+    def frame(shape: str, right: int) -> str:
+        spare = width - _width(shape)
+        return "%s" + " " * spare if is_text else " " * (spare - right) + "%s" + " " * right
+
+    frames = {shape: frame(shape, right) for shape, right in after.items()}
+    return [frame(head, 0) % head, *map(operator.mod, map(frames.get, found), cells)]
 
 
 def _table(table: Table, screen: Screen) -> Iterator[Line]:
-    columns, widths = [], []
-    for index, (head, *cells) in enumerate(zip(table.header, *table.rows, strict=True)):
-        label = index < table.labels
-        if label or not all(map(str.isascii, cells)) or not all(map(str.isprintable, cells)):
-            cells = list(map(screen.safe, cells))
-        cells = [screen.safe(head), *(cells if label else _on_the_point(cells))]
-        sizes = list(map(_width, cells))
-        widths.append(width := max(sizes))
-        pads = (" " * (width - size) for size in sizes)
-        columns.append([c + p if label else p + c for c, p in zip(cells, pads, strict=True)])
-
-    # Columns that do not fit continue below, beside the labels again.
-    labels = list(range(table.labels))
-    fixed = sum(widths[at] + len(_GAP) for at in labels)
-    room = screen.width or sys.maxsize
-    stacked = fixed + max(widths[table.labels :], default=0) > room  # labels on their own lines
-    panels: list[list[int]] = [[]]
-    for at in range(table.labels, len(columns)):
-        taken = (len(_GAP) if stacked else fixed) + sum(widths[i] + len(_GAP) for i in panels[-1])
-        if panels[-1] and taken + widths[at] > room:
-            panels.append([])
-        panels[-1].append(at)
+    columns = [
+        _padded(head, list(map(operator.itemgetter(at), table.rows)), at < table.labels, screen)
+        for at, head in enumerate(table.header)
+    ]
+    labels, numbers = columns[: table.labels], columns[table.labels :]
+    gap, margin, panels = _arranged(
+        sum(_width(column[0]) + len(_GAP) for column in labels),
+        [_width(column[0]) for column in numbers],
+        screen.width or sys.maxsize,
+    )
+    names = list(map(_GAP.join, zip(*labels, strict=True))) or [""] * len(columns[0])
+    above: dict[int, str] = {}  # labels too long for the margin
+    if labels and _width(names[0]) + len(gap) > margin:
+        for row, name in enumerate(map(str.rstrip, names)):
+            if _width(name) + len(gap) > margin:
+                above[row], name = name, ""
+            names[row] = name + " " * (margin - len(gap) - _width(name))
     for number, panel in enumerate(panels):
-        shown = [[""] * len(columns[0])] if stacked else [columns[at] for at in labels]
-        texts = [
-            _GAP.join(cells) for cells in zip(*shown, *(columns[at] for at in panel), strict=True)
-        ]
+        shown = [names] * bool(labels) + [numbers[at] for at in panel]
+        texts = list(map(gap.join, zip(*shown, strict=True)))
         rule = screen.safe("─") * _width(texts[0]), "dim"
         if number:
             yield "", ""
-        if any(table.header):
-            yield from ((texts[0].rstrip(), "bold"), rule)
-        for row, text in enumerate(texts[1:]):
-            if row in table.rules:
+        for row in range(not any(table.header), len(texts)):
+            style = "" if row else "bold"
+            if row - 1 in table.rules:
                 yield rule
-            if stacked and (name := _GAP.join(columns[at][row + 1] for at in labels).rstrip()):
-                yield name, ""
-            yield text.rstrip(), ""
+            if above.get(row):
+                yield above[row], style
+            yield texts[row].rstrip(), style
+            if not row:
+                yield rule
+
+
+def _arranged(labels: int, widths: list[int], room: int) -> tuple[str, int, list[range]]:
+    """The gap between columns, the margin for labels, and the columns of each panel.
+
+    To stay in one piece, a table first narrows its gaps and then sets long labels on lines of their
+    own. Failing that, it continues below, in panels of even size."""
+    everything = [range(len(widths))]
+    for gap, least in ((_GAP, labels), (" ", labels - 1), (_GAP, _MARGIN), (" ", _MARGIN)):
+        if (spare := room - sum(widths) - len(gap) * (len(widths) - 1)) >= least:
+            return gap, min(spare, labels), everything
+    margin = labels if labels + max(widths, default=0) <= room else len(_GAP)
+
+    def folded(most: int) -> list[range]:
+        starts = [0]
+        for at in range(1, len(widths)):
+            taken = sum(width + len(_GAP) for width in widths[starts[-1] : at])
+            if margin + taken + widths[at] > room or at - starts[-1] == most:
+                starts.append(at)
+        return [range(*ends) for ends in pairwise([*starts, len(widths)])]
+
+    fewest = len(folded(len(widths)))
+    even = map(folded, range(len(widths) // fewest, len(widths) + 1))
+    return _GAP, margin, next(panels for panels in even if len(panels) == fewest)
 
 
 def _prose(table: Table, screen: Screen, width: int) -> Iterator[Line]:

@@ -1,0 +1,44 @@
+"""Numbers lined up on the point, in type whose characters differ in width."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from functools import reduce
+from operator import or_
+from typing import NamedTuple
+
+from olscli.render.document import Table
+from olscli.render.numbers import Number, point, shapes
+
+
+class Cell(NamedTuple):
+    """Set between blanks as wide as `before` and `after`, a column's numbers are equally wide on
+    each side of the point. So they line up, whether they are centred or flush right."""
+
+    text: str
+    before: str = ""
+    after: str = ""
+
+
+def is_number(text: str) -> bool:
+    return isinstance(text, Number) and math.isfinite(text.value)
+
+
+def aligned(table: Table) -> list[tuple[Cell, ...]]:
+    return list(zip(*map(_column, zip(*table.rows, strict=True)), strict=True))
+
+
+def _column(texts: tuple[str, ...]) -> Iterator[Cell]:
+    numbers = [text if is_number(text) else "" for text in texts]
+    if any("." in number for number in numbers):  # A count among decimals is just centred.
+        numbers = ["" if isinstance(getattr(n, "value", None), int) else n for n in numbers]
+    found = shapes(numbers)
+    sides = {s: (Counter(s[: point(s)]), Counter(s[point(s) :])) for s in set(found) if s}
+    widest = [reduce(or_, side) for side in zip(*sides.values(), strict=True)]
+    lacking = {
+        shape: [
+            "".join(sorted((most - own).elements())) for most, own in zip(widest, both, strict=True)
+        ]
+        for shape, both in sides.items()
+    }
+    return (Cell(text, *lacking.get(shape, ())) for text, shape in zip(texts, found, strict=True))

@@ -37,7 +37,7 @@ def check_target(path: str, inputs: Sequence[str]) -> None:
         raise UsageError(f"Cannot write {path}: give a file's name, in a folder that exists.")
     if not os.path.isfile(path):
         return
-    from olscli.reading.sources import expanded
+    from olscli.reading.folders import expanded
 
     for file in (file for given in inputs for file in expanded(given)):
         with suppress(OSError):

@@ -1,43 +1,39 @@
-"""Finding the files, and opening each as a stream of uncompressed bytes."""
+"""The inputs: files and pipes, each opened as a stream of uncompressed bytes, and frames."""
 
-import glob
 import io
 import os
 import stat
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from importlib import import_module
 from typing import IO, Any
 
 from olscli.errors import DataError, OlsError, UsageError
+from olscli.phrases import counted
+from olscli.reading.compression import Decompressed, compression_of
+from olscli.reading.folders import check_no_log, data_among, expanded
+from olscli.results import Note
 from olscli.temporary import temporary_file, writing_temporary
 
 # A row's id holds its file's index above this bit, and its line below.
 LINE_BITS = 40
 SIGNATURE_BYTES = 4096
-
-_ZSTD = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
-_COMPRESSIONS = {
-    b"\x1f\x8b": ("gzip", "isal.igzip"),
-    b"\x28\xb5\x2f\xfd": ("zstd", _ZSTD),
-    b"\x50\x2a\x4d\x18": ("zstd", _ZSTD),
-    b"BZh91AY": ("bzip2", "bz2"),
-    b"\xfd7zXZ": ("xz", "lzma"),
-}
+_EMPTY_BYTES = 128  # Nothing, once compressed, takes fewer.
 
 
 class Source:
     """One input: a file, a named pipe, or standard input."""
 
     def __init__(self, path: str, index: int) -> None:
-        self.name = "standard input" if path == "-" else path
+        shown = os.fsencode(path).decode(errors="backslashreplace")
+        self.name = "standard input" if path == "-" else shown
         self.path = None if path == "-" else os.path.abspath(path)
         self.first_id = index << LINE_BITS
         self.unit = "line"
         self.compression: str | None = None
         self.state = self.current_state()
         self.copy: IO[bytes] | None = None
+        self.notes: list[Note] = []
 
     def place(self, row_id: int) -> str:
         return f"{self.name}, {self.unit} {row_id - self.first_id}"
@@ -57,13 +53,22 @@ class Source:
             raise DataError(f"{self.name} changed while it was being read. Run the command again.")
 
     def keep_for_rereading(self) -> None:
-        if self.state is None:
-            self.copy = copied(self._raw())
+        if self.state is None and self.copy is None:
+            with self.reading():
+                self.copy = copied(self._raw())
+
+    def is_empty(self) -> bool:
+        if self.state is None or self.state[0] > _EMPTY_BYTES:
+            return False
+        start = self.open()[1]
+        return len(start) < SIGNATURE_BYTES and not start.strip()
 
     def _raw(self) -> IO[bytes]:
         if self.copy:
             self.copy.seek(0)
             return open(self.copy.fileno(), "rb", closefd=False)
+        if self.path is None and sys.stdin is None:
+            raise DataError("Standard input is closed. Name the file to read.")
         stream = sys.stdin.buffer if self.path is None else open(self.path, "rb")  # noqa: SIM115
         if self.state is None:
             _widen_pipe(stream)
@@ -73,10 +78,9 @@ class Source:
         """The uncompressed stream, and its first bytes."""
         with self.reading():
             stream, start = _peeked(self._raw(), rewind=bool(self.state or self.copy))
-            for signature, (name, module) in _COMPRESSIONS.items():
-                if start.startswith(signature):
-                    self.compression = name
-                    return _peeked(import_module(module).open(stream), rewind=False)
+            self.compression = compression_of(start)
+            if self.compression:
+                return _peeked(io.BufferedReader(Decompressed(self.compression, stream)), False)
             return stream, start
 
     @contextmanager
@@ -84,47 +88,65 @@ class Source:
         """Turn a library's complaint about these bytes into a message that names the file."""
         try:
             yield
-        except (OlsError, MemoryError, KeyboardInterrupt, GeneratorExit):
+        except (OlsError, MemoryError, KeyboardInterrupt, SystemExit, GeneratorExit):
             raise
-        except (
-            BaseException
-        ) as error:  # Each decoder has its own kind; a Rust panic is no Exception.
+        except BaseException as error:  # Each decoder has its own; a Rust panic is no Exception.
             if isinstance(error, OSError) and error.strerror:
                 raise DataError(f"Cannot read {self.name}: {error.strerror}.") from None
             detail = str(error).partition("\n")[0][:120]
+            if isinstance(self, Frame):
+                raise DataError(f"Cannot read {self.name}: {detail}") from error
             raise DataError(
                 f"{self.name} is cut off or damaged ({detail}). Download or export it again."
             ) from None
 
 
-def find_sources(paths: Sequence[str]) -> list[Source]:
-    found = [file for path in paths for file in expanded(path)]
-    seen: set[str] = set()
-    for file in found:
+class Frame(Source):
+    """Data in memory. It can be read any number of times."""
+
+    def __init__(self, frame: Any, index: int, name: str) -> None:
+        super().__init__("-", index)
+        self.frame, self.name, self.unit = frame, name, "row"
+
+    def keep_for_rereading(self) -> None:
+        pass
+
+
+def find_sources(inputs: Sequence[object]) -> list[Source]:
+    """`inputs` are paths, folders, globs and frames."""
+    given = [os.fsdecode(x) if isinstance(x, str | os.PathLike) else x for x in inputs]
+    paths = [item for item in given if isinstance(item, str)]
+    files = {path: expanded(path) for path in data_among(paths)}
+    _check_files([file for path in paths for file in files.get(path, [])], paths)
+    sources: list[Source] = []
+    empty: list[Source] = []
+    for number, item in enumerate(given, 1):
+        if not isinstance(item, str):
+            name = "the data frame" if len(given) == 1 else f"data frame {number}"
+            sources.append(Frame(item, len(sources), name))
+            continue
+        for file in files.get(item, []):
+            source = Source(file, len(sources))
+            (empty if source.is_empty() else sources).append(source)
+    if not sources:
+        if not given:
+            raise UsageError("There is no data. Give a path or a data frame.")
+        raise DataError(f"{paths[0]} is empty.")
+    if empty:
+        message = f"Skipped {counted(len(empty), 'empty file')}, from {empty[0].name}."
+        sources[0].notes.append(Note(code="empty_files", message=message))
+    return sources
+
+
+def _check_files(files: list[str], paths: list[str]) -> None:
+    if files != paths or len(files) > 1:  # One file, named by itself, is no table's folder.
+        check_no_log(files)
+    seen: dict[str, str] = {}
+    for file in files:
         if (real := os.path.realpath(file)) in seen:
-            raise UsageError(f"{file} is given twice, which would count its rows twice.")
-        seen.add(real)
-    return [Source(file, index) for index, file in enumerate(found)]
-
-
-def expanded(path: str) -> list[str]:
-    if path != "-" and os.path.isdir(path):
-        files = []
-        for folder, folders, names in os.walk(path):
-            # Writers of partitioned data leave bookkeeping such as _SUCCESS and .crc files.
-            folders[:] = [f for f in folders if "=" in f or not f.startswith((".", "_"))]
-            files += [os.path.join(folder, n) for n in names if not n.startswith((".", "_"))]
-        if not files:
-            raise DataError(f"The folder {path} is empty.")
-        return sorted(files)
-    if path == "-" or os.path.exists(path):
-        return [path]
-    if "://" in path:
-        raise DataError(f"olscli reads local files. Download {path} first, or pipe it in.")
-    matches = sorted(glob.glob(os.path.expanduser(path), recursive=True))
-    if not matches:
-        raise DataError(f"There is no file {path}. Check its name and folder.")
-    return list(dict.fromkeys(file for match in matches for file in expanded(match)))
+            also = "" if seen[real] == file else f" (also as {seen[real]})"
+            raise UsageError(f"{file} is given twice{also}, which would count its rows twice.")
+        seen[real] = file
 
 
 def copied(stream: IO[bytes]) -> IO[bytes]:

@@ -1,54 +1,57 @@
-"""Parquet and Arrow IPC: formats with typed columns that polars scans."""
+"""What the formats with typed columns share: they differ only in how they give batches."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import polars as pl
 
 from olscli import progress
+from olscli.reading.formats.objects import Stored
 from olscli.reading.sources import Source
-from olscli.reading.table import Cells, Piece, Table
+from olscli.reading.table import Cells, Piece, RowIds, Table
 
 BATCH_CELLS = 1_500_000
 
 
-def frame_pieces(
-    frames: Iterable[pl.DataFrame], positions: list[int], first: int
-) -> Iterator[Piece]:
-    for whole in frames:
-        for frame in whole.iter_slices(max(BATCH_CELLS // max(len(positions), 6), 1)):
-            columns = dict(zip(positions, frame.get_columns(), strict=True))
-            cells = Cells(columns, range(first, first + frame.height))
-            first += frame.height
-            progress.advance(frame.height)
-            yield Piece(lambda types, mark, cells=cells: cells)  # type: ignore[misc]
+def cells_of(positions: list[int], columns: list[Stored], ids: RowIds) -> Cells:
+    found = dict(zip(positions, columns, strict=True))
+    stored = {at: column.numbers for at, column in found.items() if column.numbers is not None}
+    return Cells({at: column.cells for at, column in found.items()}, ids, stored)
 
 
 class Columnar(Table):
-    def __init__(self, format_: str, source: Source, frame: pl.LazyFrame) -> None:
+    repeatable = True
+
+    def __init__(self, format_: str, source: Source) -> None:
         super().__init__(format_)
         source.unit = "row"
-        self.source, self.frame = source, frame
-        self.columns = frame.collect_schema().names()
-        self.part: range | None = None  # the rows that a cluster's worker reads
+        self.source = source
+        self.part: range | None = None  # the rows of a Parquet file that a cluster's worker reads
 
-    def rows(self) -> int:
-        with self.source.reading():
-            return int(self.frame.select(pl.len()).collect().item())
+    def rows(self) -> int | None:
+        """The number of rows, if that is known without reading them."""
+        return None
+
+    def batches(self, positions: list[int], size: int) -> Iterator[list[Stored]]:
+        """These columns, in batches of about `size` rows."""
+        raise NotImplementedError
 
     def head(self, positions: list[int], rows: int) -> Cells:
-        with self.source.reading():
-            chosen = self.frame.select(pl.nth(positions))
-            # Only text needs to be seen; reading nothing is much quicker.
-            has_text = any(not t.is_numeric() for t in chosen.collect_schema().dtypes())
-            frame = chosen.head(rows).collect() if has_text else chosen.clear().collect()
-        ids = range(self.source.first_id + 1, self.source.first_id + 1 + frame.height)
-        return Cells(dict(zip(positions, frame.get_columns(), strict=True)), ids)
+        return next(self._cells(positions, rows))
 
     def pieces(self, positions: list[int]) -> Iterator[Piece]:
-        part = self.part or range(self.rows())
-        progress.begin(f"Reading {self.source.name}", len(part))
-        chosen = self.frame.select(pl.nth(positions)).slice(part.start, len(part))
+        progress.begin(f"Reading {self.source.name}", self.rows())
+        for cells in self._cells(positions, max(BATCH_CELLS // max(len(positions), 12), 1)):
+            progress.advance(len(cells.ids))
+            yield Piece(lambda types, mark, cells=cells: cells)  # type: ignore[misc]
+
+    def _cells(self, positions: list[int], size: int) -> Iterator[Cells]:
+        """At least one batch, though it may have no rows."""
+        first = start = self.source.first_id + 1 + (self.part.start if self.part else 0)
         with self.source.reading():
-            # The one use of collect_batches, which polars marks as unstable.
-            frames = chosen.collect_batches(chunk_size=BATCH_CELLS // max(len(positions), 12))
-            yield from frame_pieces(frames, positions, self.source.first_id + 1 + part.start)
+            for columns in self.batches(positions, size):
+                if height := len(columns[0].cells):
+                    yield cells_of(positions, columns, range(first, first + height))
+                    first += height
+        if first == start:
+            nothing = Stored(pl.Series(dtype=pl.String))
+            yield cells_of(positions, [nothing] * len(positions), range(0))

@@ -1,91 +1,127 @@
 """JSON Lines: one object on each line."""
 
-from collections.abc import Iterable, Iterator
-from itertools import chain
-from typing import IO
+import json
+from collections.abc import Callable, Iterator
+from functools import partial
+from operator import attrgetter
+from typing import IO, Any
 
-import orjson
-import polars as pl
+import msgspec
+import numpy as np
 
 from olscli import limits, progress
 from olscli.errors import DataError
+from olscli.reading.formats.columnar import cells_of
+from olscli.reading.formats.objects import column_of
 from olscli.reading.sources import Source
-from olscli.reading.table import HEAD_ROWS, Cells, Piece, Table, Types
+from olscli.reading.table import Cells, Piece, RowIds, Table, check_width
 
 CHUNK_BYTES = 4 << 20
+_BOM = b"\xef\xbb\xbf"
+
+Lines = tuple[int | None, int | None] | None
 
 
 class JsonLines(Table):
-    """Values are read as text, like a CSV's cells, since a key's type may change on any line."""
+    """A key may first appear on any line, so a pass for the keys comes before any values."""
 
-    untyped = True
+    repeatable = True
 
-    def __init__(self, source: Source, stream: IO[bytes], wanted: Iterable[str]) -> None:
+    def __init__(self, source: Source, reopen: Callable[[], IO[bytes]], lines: Lines) -> None:
         super().__init__("JSON Lines")
-        self.source = source
-        self._chunks = self._cut(stream)
-        self._first = next(self._chunks)
-        text, first_id = self._first
-        lines = text.split(b"\n", HEAD_ROWS)[:HEAD_ROWS]
-        keys = [key for record in self._records(lines, first_id) for key in record]
-        late = [name for name in wanted if orjson.dumps(name) + b":" in text]
-        self.columns = list(dict.fromkeys([*keys, *late]))
+        self.source, self._reopen = source, reopen
+        self._from, self._to = lines or (None, None)
+        self.columns = []
+        known = self._decoder([], strict=True)
+        for text, first_id in self._chunks(CHUNK_BYTES):
+            try:
+                known.decode_lines(_nan_as_null(text))
+            except (msgspec.DecodeError, UnicodeError):
+                keys = (key for record in self._slowly(text, first_id) for key in record)
+                self.columns = list(dict.fromkeys([*self.columns, *keys]))
+                check_width(source, len(self.columns))
+                known = self._decoder(self.columns, strict=True)
 
     def head(self, positions: list[int], rows: int) -> Cells:
-        text, first_id = self._first
-        return self._parse(b"\n".join(text.split(b"\n", rows)[:rows]), first_id, positions)
+        text, first_id = next(self._chunks(min(CHUNK_BYTES, 256 * rows)), (b"", 0))
+        return self._parse(text, first_id, positions)
 
     def pieces(self, positions: list[int]) -> Iterator[Piece]:
         progress.begin(f"Reading {self.source.name}")
-        for text, first_id in chain([self._first], self._chunks):
+        for text, first_id in self._chunks(CHUNK_BYTES):
+            yield Piece(partial(self._parse, text, first_id, positions))
 
-            def load(types: Types, mark: str, text: bytes = text, first: int = first_id) -> Cells:
-                return self._parse(text, first, positions)
-
-            yield Piece(load)
-
-    def _cut(self, stream: IO[bytes]) -> Iterator[tuple[bytes, int]]:
-        first_id = self.source.first_id + 1
+    def _chunks(self, size: int) -> Iterator[tuple[bytes, int]]:
+        """Whole lines, with the id of the first."""
+        line, wanted = 1, min(size, 1 << 16)  # The first is small, as its keys are all new.
         with self.source.reading():
-            while text := stream.read(CHUNK_BYTES) + (end := stream.readline(limits.LINE_BYTES)):
+            stream = self._reopen()
+            while text := stream.read(wanted) + (end := stream.readline(limits.LINE_BYTES)):
                 if len(end) == limits.LINE_BYTES:
                     raise DataError(
                         f"{self.source.name} has a line past the limit of "
                         f"{limits.LINE_BYTES >> 20} MB. JSON Lines has one object on each line."
                     )
-                yield text.removeprefix(b"\xef\xbb\xbf"), first_id
-                first_id += text.count(b"\n")
+                first, line, wanted = line, line + text.count(b"\n"), size
+                if self._from or self._to:
+                    start = max((self._from or 1) - first, 0)
+                    stop = self._to and self._to - first + 1
+                    text, first = b"\n".join(text.split(b"\n")[start:stop]), first + start
+                if text.strip():
+                    yield text.removeprefix(_BOM), self.source.first_id + first
+                if self._to and line > self._to:
+                    return
 
-    def _records(self, lines: list[bytes], first_id: int) -> Iterator[dict[str, object]]:
-        for row_id, line in enumerate(lines, first_id):
+    def _decoder(self, keys: list[str], strict: bool = False) -> msgspec.json.Decoder[Any]:
+        """For objects with these keys as f0, f1, ... `strict` only checks for any other."""
+        # msgspec takes no name that needs an escape, so such a key is left to the slow way.
+        names = {f"f{at}": key for at, key in enumerate(keys) if _is_plain(key)}
+        fields = [(field, msgspec.Raw if strict else Any, None) for field in names]
+        record = msgspec.defstruct(
+            "Record", fields, rename=names, forbid_unknown_fields=strict, gc=False
+        )
+        return msgspec.json.Decoder(record)
+
+    def _slowly(self, text: bytes, first_id: int) -> Iterator[dict[str, Any]]:
+        """Python's own reader knows NaN and Infinity, and finds the line at fault."""
+        for row_id, line in enumerate(text.split(b"\n"), first_id):
+            if not line.strip():
+                continue
             try:
-                record = orjson.loads(_nan_as_null(line)) if line.strip() else {}
-            except orjson.JSONDecodeError:
+                record = json.loads(line.decode())
+            except ValueError:
                 record = None
             if not isinstance(record, dict):
                 raise DataError(
-                    f"{self.source.place(row_id)}: this is not a JSON object. JSON Lines has one "
-                    "whole object on each line; jq -c '.[]' makes that from an array."
+                    f"{self.source.place(row_id)}: this is not a whole JSON object in UTF-8, as "
+                    "each line must be. Correct it, or leave it out with --lines."
                 )
             yield record
 
-    def _parse(self, text: bytes, first_id: int, positions: list[int]) -> Cells:
-        schema = {self.columns[position]: pl.String for position in positions}
-        with self.source.reading():
-            try:
-                frame = pl.read_ndjson(_nan_as_null(text), schema=schema)
-            except pl.exceptions.PolarsError:
-                list(self._records(text.split(b"\n"), first_id))  # Finds the line at fault.
-                raise
-        ids: range | pl.Series = range(first_id, first_id + frame.height)
-        if frame.height < text.count(b"\n", 0, -1) + 1:
-            ids = pl.Series([i for i, x in enumerate(text.split(b"\n"), first_id) if x.strip()])
-        columns = dict(zip(positions, frame.get_columns(), strict=True))
-        return Cells(columns, ids if isinstance(ids, range) else ids.to_numpy())
+    def _parse(self, text: bytes, first_id: int, positions: list[int], *_: object) -> Cells:
+        keys = [self.columns[at] for at in positions]
+        count = text.count(b"\n", 0, -1) + 1
+        try:
+            records = self._decoder(keys).decode_lines(_nan_as_null(text))
+        except (msgspec.DecodeError, UnicodeError):
+            records = []
+        ids: RowIds = range(first_id, first_id + count)
+        if len(records) != count:
+            ids = np.flatnonzero([bool(line.strip()) for line in text.split(b"\n")]) + first_id
+        if len(records) == len(ids) and all(map(_is_plain, keys)):
+            values = [list(map(attrgetter(f"f{at}"), records)) for at in range(len(keys))]
+        else:
+            records = list(self._slowly(text, first_id))
+            values = [[record.get(key) for record in records] for key in keys]
+        return cells_of(positions, list(map(column_of, values)), ids)
+
+
+def _is_plain(key: str) -> bool:
+    return key.isprintable() and not set(key) & set('"\\')
 
 
 def _nan_as_null(text: bytes) -> bytes:
     """Python's json module writes NaN, which JSON lacks."""
-    return (
-        text.replace(b'": NaN', b'": null').replace(b'":NaN', b'":null') if b"NaN" in text else text
-    )
+    if b"NaN" not in text:
+        return text
+    return text.replace(b'": NaN', b'": null').replace(b'":NaN', b'":null')

@@ -96,6 +96,9 @@ def small_batches(monkeypatch):
         "stats.solve._CHEAP": 0,
         "stats.solve._BATCH_CELLS": 20,
         "stats.crossing._TABLE_SIZE": 50,
+        "stats.crosstab._CHUNK": 200,
+        "stats.crosstab._DENSE_CELLS": 0,
+        "stats.effects._CHUNK": 200,
     }.items():
         monkeypatch.setattr(f"olscli.{name}", value)
 

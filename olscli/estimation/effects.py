@@ -1,23 +1,27 @@
 """Taking fixed effects out of a model's columns."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from olscli import limits
 from olscli.errors import DataError
-from olscli.parallel import in_order
+from olscli.estimation.links import Links
 from olscli.sampling.blocks import Block, narrowed
 from olscli.sampling.keys import Key, all_codes
-from olscli.stats.arrays import EPSILON, Floats, Ints, Mask, ratio
-from olscli.stats.effects import Network
-from olscli.stats.moments import Moments, any_row, summarise
+from olscli.stats.arrays import EPSILON, Floats, Ints, Mask, diagonal, ratio
+from olscli.stats.double import Double, two_sum
+from olscli.stats.effects import joint_rank
+from olscli.stats.moments import Moments, any_row, ill_conditioned, products, summarise
+from olscli.stats.network import Network
 from olscli.stats.rows import Rows
 from olscli.stats.stream import Stream
 
 RowsOf = Callable[[Block], Rows]
+
+# The effects absorb a column if they leave less than this share of its typical size.
+_ABSORBED = 1e-12
 
 
 def check_room(levels: int, width: int) -> None:
@@ -38,92 +42,165 @@ class Spread(NamedTuple):
 
 class Effects(NamedTuple):
     anchor: Floats
-    keys: list[Key]  # the one with the most levels first
+    keys: list[Key]  # those that no other determines, the one with the most levels first
+    links: Links
     values: list[Floats]  # for each key: (columns, levels)
     level_weights: Floats  # of the first key
+    lows: list[Floats] | None = None  # the values' further digits, where they matter
 
     @property
     def rank(self) -> Ints:
         """The parameters that the effects take in each group, the constant among them."""
-        return 1 + np.sum([key.per_group(len(self.anchor)) - 1 for key in self.keys], axis=0)
+        return np.maximum(joint_rank(self.links.shared), 1)
 
-    def select(self, columns: list[int]) -> "Effects":
-        """The effects of some of the columns."""
-        values = [values[columns] for values in self.values]
-        return self._replace(anchor=self.anchor[:, columns], values=values)
-
-    def remove(self, rows: Rows, block: Block) -> Rows:
-        rows = rows.minus(self.anchor).densified()
-        for key, values in zip(self.keys, self.values, strict=False):
-            codes = block.codes[key.slot].astype(np.intp)
-            for column, effect in zip(rows.dense[1:], values[1:], strict=True):
-                column -= effect.take(codes)
-        return rows
+    @property
+    def has_leverage(self) -> bool:
+        return len(self.keys) == 1
 
     def leverage(self, block: Block) -> Floats:
         """The first effect's share of each row's leverage."""
         weights = 1.0 if block.weights is None else block.weights
         return weights / self.level_weights[block.codes[self.keys[0].slot]]
 
+    def identifies(self, block: Block) -> Mask:
+        """Whether the data tell the sum of the effects at each row's levels."""
+        return self.links.identifies(block)
+
+    def select(self, columns: list[int]) -> "Effects":
+        """The effects of some of the columns."""
+        return self._replace(
+            anchor=self.anchor[:, columns],
+            values=[values[columns] for values in self.values],
+            lows=self.lows and [lows[columns] for lows in self.lows],
+        )
+
+    def remove(self, rows: Rows, block: Block) -> Rows:
+        codes = [block.codes[key.slot].astype(np.intp) for key in self.keys]
+        if self.lows:
+            return self._remove_exactly(rows.densified(), codes, self.lows)
+        rows = rows.minus(self.anchor).densified()
+        for code, values in zip(codes, self.values, strict=False):
+            for column, effect in zip(rows.dense[1:], values[1:], strict=True):
+                column -= effect.take(code)
+        return rows
+
+    def _remove_exactly(self, rows: Rows, codes: list[Ints], lows: list[Floats]) -> Rows:
+        dense = np.array(rows.dense)
+        for at in range(1, len(dense)):
+            left, lost = two_sum(dense[at], -rows.pick(self.anchor, at))
+            for code, high, low in zip(codes, self.values, lows, strict=True):
+                left, error = two_sum(left, -high[at].take(code))
+                lost += error - low[at].take(code)
+            np.add(left, lost, out=dense[at])
+        return rows._replace(dense=dense)
+
+    def dot(self, vector: Floats) -> Callable[[Rows, Block], Floats]:
+        """The function `remove(rows, block).dot(vector)`."""
+        return lambda rows, block: self.remove(rows, block).dot(vector)
+
 
 def absorb(
     blocks: Stream[Block], rows_of: RowsOf, used: Mask, keys: list[Key]
 ) -> tuple[Effects, Spread, Moments, Floats]:
     """Each column's effects and spread, the moments of what they leave, and that one's error."""
-    shape = (used.shape[0], used.shape[1])
-    keys = sorted(keys, key=lambda key: -len(key.group))
-    check_room(len(keys[0].group), shape[1])
-    effects = Effects(any_row(blocks.map(rows_of), shape), keys, [], np.zeros(0))
-    sums, squares = _level_sums(blocks, rows_of, effects, keys[:1], squares=True)
-    effects = effects._replace(values=[ratio(sums, sums[0], 0.0)], level_weights=sums[0].copy())
-    totals = np.array([np.bincount(keys[0].group, row, shape[0]) for row in sums], float).T
-    offsets = ratio(totals, totals[:, :1], 0.0)
-    variation = np.maximum(squares.T - totals * offsets, 0)
-    spread = Spread(totals[:, 0], effects.anchor + offsets, variation)
-    noise = 1e-12 * np.sqrt(squares.T)
-    noise += 3 * EPSILON * np.abs(effects.anchor) * np.sqrt(totals[:, :1])
-    if len(keys) > 1:
-        effects = _with_other_effects(blocks, rows_of, effects, np.sqrt(variation))
-        noise += 1e-7 * np.sqrt(variation)
-    within = narrowed(blocks, shape[1]).map(lambda block: effects.remove(rows_of(block), block))
-    return effects, spread, summarise(within, shape, used, centred=True), noise
+    groups, width = used.shape
+    keys = sorted(keys, key=lambda key: -np.count_nonzero(key.present))
+    check_room(len(keys[0].group), width)
+    codes = all_codes(blocks, keys) if len(keys) > 1 else []
+    links = Links.of(keys, codes, groups)
+    needed = links.needed()
+    anchor = any_row(blocks.map(rows_of), (groups, width))
+    effects = Effects(anchor, [keys[at] for at in needed], links, [], np.zeros(0))
+    blocks = narrowed(blocks, width)
+
+    def within(effects: Effects) -> Stream[Rows]:
+        return blocks.map(lambda block: effects.remove(rows_of(block), block))
+
+    *sums, squares = _level_sums(blocks, rows_of, effects)
+    spread = _spread(effects, sums[0], squares)
+    network = None
+    if len(needed) > 1:
+        islands = [links.islands[needed[0], at].second for at in needed[1:]]
+        totals = [total[0] for total in sums]
+        network = Network([codes[at] for at in needed], _all_weights(blocks), totals, islands)
+    del codes
+    if network and len(needed) > 2:
+        null = zip(effects.keys, network.null_vector(), strict=True)
+        links = links._replace(null={key.slot: values for key, values in null})
+    values = _level_values(effects.keys, network, sums, squares)
+    effects = effects._replace(links=links, values=values, level_weights=sums[0][0].copy())
+    noise = 3 * EPSILON * np.sqrt(spread.variation + spread.weight[:, None] * spread.means**2)
+
+    # The effects are right to a share of each column's size. That will do, unless the columns or
+    # some combination of them are left far smaller than they were.
+    gram = products(within(effects), (groups, width))
+    scale = ratio(used, np.sqrt(squares.T), 0.0)
+    scaled = gram * scale[:, :, None] * scale[:, None, :]
+    diagonal(scaled)[scale == 0] = 1
+    if not ill_conditioned(scaled).any():
+        return effects, spread, Moments(np.zeros_like(anchor), Double(gram)), noise
+    effects = effects._replace(lows=[np.zeros_like(high) for high in values])
+    *sums, squares = _level_sums(blocks, rows_of, effects)
+    effects = effects._replace(lows=_level_values(effects.keys, network, sums, squares, 1e-4))
+    del network, sums
+    noise += (1e-11 if len(needed) > 1 else 1e-15) * np.sqrt(squares.T)
+    typical = _typical_sizes(blocks.map(rows_of), (groups, width))
+    sizes = np.minimum(np.sqrt(spread.variation), typical * np.sqrt(spread.weight[:, None]))
+    moments = summarise(within(effects), (groups, width), used, centred=True)
+    return effects, spread, moments, noise + _ABSORBED * sizes
 
 
-def _with_other_effects(
-    blocks: Stream[Block], rows_of: RowsOf, effects: Effects, norms: Floats
-) -> Effects:
-    keys = effects.keys
-    targets = np.concatenate(_level_sums(blocks, rows_of, effects, keys[1:]), axis=1)
-    weights = _all_weights(blocks)
-    network = Network(all_codes(blocks, keys), [len(key.group) for key in keys], weights)
-    # Scaled to norm 1 in every group, so that one tolerance suits them all.
-    scales = norms[np.concatenate([key.group for key in keys[1:]])].T
-    tasks = (partial(network.solve, target) for target in ratio(targets, scales, 0.0)[1:])
-    solved = np.array([np.zeros(targets.shape[1]), *in_order(tasks)]) * scales
-    first, others = effects.values[0], network.split(solved)
-    first[1:] -= list(in_order(partial(network.first_means, row) for row in solved[1:]))
-    return effects._replace(values=[first, *others])
-
-
-def _level_sums(
-    blocks: Stream[Block], rows_of: RowsOf, effects: Effects, keys: list[Key], squares: bool = False
-) -> list[Floats]:
+def _level_sums(blocks: Stream[Block], rows_of: RowsOf, effects: Effects) -> list[Floats]:
     """Σ w x by level for each key, of what `effects` leaves; and then Σ w x² by group."""
     groups, width = effects.anchor.shape
-    sizes = [len(key.group) for key in keys] + [groups] * squares
+    sizes = [len(key.group) for key in effects.keys] + [groups]
 
     def add(totals: list[Floats], block: Block) -> None:
-        for part in block.split(width):
-            rows = effects.remove(rows_of(part), part)
-            weighted = rows if rows.weights is None else rows.scaled(rows.weights)
-            for total, key in zip(totals, keys, strict=False):
-                weighted.add_sums(total, part.codes[key.slot].astype(np.intp))
-            if squares and rows.group is None:
-                totals[-1][:, 0] += np.vecdot(weighted.dense, rows.dense)
-            elif squares:
-                weighted.scaled(np.asarray(rows.dense)).add_sums(totals[-1], rows.group)
+        rows = effects.remove(rows_of(block), block)
+        weighted = rows if rows.weights is None else rows.scaled(rows.weights)
+        for total, key in zip(totals, effects.keys, strict=False):
+            weighted.add_sums(total, block.codes[key.slot].astype(np.intp))
+        if rows.group is None:
+            totals[-1][:, 0] += np.vecdot(weighted.dense, rows.dense)
+        else:
+            weighted.scaled(np.asarray(rows.dense)).add_sums(totals[-1], rows.group)
 
     return blocks.totals([(width, size) for size in sizes], add)
+
+
+def _spread(effects: Effects, sums: Floats, squares: Floats) -> Spread:
+    owner, groups = effects.keys[0].group, len(effects.anchor)
+    totals = np.array([np.bincount(owner, row, groups) for row in sums], float).T
+    offsets = ratio(totals, totals[:, :1], 0.0)
+    variation = np.maximum(squares.T - totals * offsets, 0)
+    return Spread(totals[:, 0], effects.anchor + offsets, variation)
+
+
+def _level_values(
+    keys: list[Key], network: Network | None, sums: list[Floats], squares: Floats, goal: float = 1
+) -> list[Floats]:
+    """The effects that give these sums. The constant has none."""
+    first = ratio(sums[0], sums[0][0], 0.0)
+    first[0] = 0
+    if network is None:
+        return [first]
+    targets = np.concatenate(sums[1:], axis=1)[1:].T - network.other_sums(first[1:].T)
+    # Scaled to norm 1 in every group, so that one tolerance suits them all.
+    scales = np.sqrt(squares[1:].T)[np.concatenate([key.group for key in keys[1:]])]
+    solved = network.solve(ratio(targets, scales, 0.0), goal) * scales
+    first[1:] -= network.first_means(solved).T
+    return [first, *(np.pad(values.T, ((1, 0), (0, 0))) for values in network.split(solved))]
+
+
+def _typical_sizes(rows: Stream[Rows], shape: tuple[int, int]) -> Floats:
+    """The geometric mean of each column's values but zero, which a few huge ones hardly move."""
+
+    def add(totals: list[Floats], part: Rows) -> None:
+        part.mapped(lambda values: np.frexp(values)[1] * 1.0).add_sums(totals[0], part.group)
+        part.mapped(lambda values: (values != 0) * 1.0).add_sums(totals[1], part.group)
+
+    digits, counts = rows.totals([shape[::-1]] * 2, add)
+    return np.exp2(ratio(digits, counts, 0.0)).T
 
 
 def _all_weights(blocks: Stream[Block]) -> Floats | None:
@@ -132,34 +209,5 @@ def _all_weights(blocks: Stream[Block]) -> Floats | None:
 
 
 def nested_levels(blocks: Stream[Block], effects: Effects, clusters: list[Key]) -> Ints:
-    """fixest does not count an effect whose levels each lie within one cluster."""
-    groups = len(effects.anchor)
-    total = np.zeros(groups, np.int64)
-    for effect in effects.keys:
-        nested = np.zeros(groups, bool)
-        for cluster in clusters:
-            nested |= cluster.slot == effect.slot or _lies_within(blocks, groups, effect, cluster)
-        total += nested * (effect.per_group(groups) - 1)
-    return total
-
-
-def _lies_within(blocks: Stream[Block], groups: int, effect: Key, cluster: Key) -> Mask:
-    """For each group. Without --by, the first rows are nearly always enough to say no."""
-    if groups == 1 and _straddling(blocks.first(), effect, cluster).any():
-        return np.array([False])
-    return effect.per_group(groups, _straddling(blocks, effect, cluster)) == 0
-
-
-def _straddling(blocks: Stream[Block], effect: Key, cluster: Key) -> Mask:
-    levels, clusters, size = effect.slot, cluster.slot, len(effect.group)
-
-    def add(extremes: Ints, block: Block) -> None:
-        at, codes = block.codes[levels].astype(np.intp), block.codes[clusters]
-        np.maximum.at(extremes[0], at, codes)
-        np.maximum.at(extremes[1], at, -codes)
-
-    def start() -> Ints:
-        return np.full((2, size), 1 - 2**31, np.int32)
-
-    high, low = blocks.fold(start, add, lambda a, b: np.maximum(a, b))
-    return high > -low
+    """fixest does not count the effects whose levels each lie within one cluster."""
+    return np.maximum(effects.links.nested_rank(blocks, clusters) - 1, 0)

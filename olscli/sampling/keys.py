@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from olscli.sampling.blocks import Block
-from olscli.stats.arrays import Ints, Mask
+from olscli.stats.arrays import Floats, Ints, Mask
 from olscli.stats.effects import surviving_levels
 from olscli.stats.stream import Stream
 
@@ -18,19 +18,27 @@ class Key(NamedTuple):
     present: Mask  # whether each level still has rows
 
     def counts(self, blocks: Stream[Block]) -> Ints:
-        slot, size = self.slot, len(self.group)
-        return blocks.fold(
-            lambda: np.zeros(size, np.int64),
-            lambda total, block: np.add.at(total, block.codes[slot], 1),
-        )
+        """Each level's rows, as many as they stand for."""
+        return _counts(blocks, [self])[0]
 
     def per_group(self, groups: int, chosen: Mask | None = None) -> Ints:
         """How many levels each group has, or how many of the chosen ones."""
         return np.bincount(self.group[self.present if chosen is None else chosen], minlength=groups)
 
 
+def _counts(blocks: Stream[Block], keys: list[Key]) -> list[Ints]:
+    slots = [key.slot for key in keys]
+
+    def add(totals: list[Floats], block: Block) -> None:
+        for total, slot in zip(totals, slots, strict=True):
+            np.add.at(total, block.codes[slot], 1.0 if block.counts is None else block.counts)
+
+    totals = blocks.totals([key.group.shape for key in keys], add)
+    return [total.astype(np.int64) for total in totals]
+
+
 def without_singletons(blocks: Stream[Block], keys: list[Key]) -> Stream[Block]:
-    counts = [key.counts(blocks) for key in keys]
+    counts = _counts(blocks, keys)
     if not any((count == 1).any() for count in counts):
         return blocks
     alive = [counts[0] > 1] if len(keys) == 1 else surviving_levels(all_codes(blocks, keys), counts)

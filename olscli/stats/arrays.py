@@ -49,3 +49,8 @@ def distinct(values: Ints) -> Ints:
     """The sorted distinct values. Sorting beats numpy's hashing several times over."""
     ordered = np.sort(values)
     return ordered[np.append(True, ordered[1:] != ordered[:-1])[: len(ordered)]]
+
+
+def slices(size: int, step: int) -> list[slice]:
+    step = max(step, 1)
+    return [slice(start, min(start + step, size)) for start in range(0, size, step)]

@@ -62,17 +62,19 @@ def summarise(
 ) -> Moments:
     """The moments of some rows, accurate enough to solve for the `used` columns."""
     anchor = np.zeros(shape) if centred else any_row(rows, shape)
-    halves = rows.fold(
-        lambda: zero_products(shape),
-        lambda total, part: (
-            (part if centred else part.minus(anchor)).weighted().add_products(total)
-        ),
-    )
-    gram = Double(mirrored(halves))
+    gram = Double(products(rows if centred else rows.map(lambda part: part.minus(anchor)), shape))
     delicate = ill_conditioned(correlations(gram.high, used)[0])
     for some in in_batches(delicate, _EXACT_CELLS // shape[1] ** 2):
         gram[some] = _exact_gram(rows, anchor, some)
     return Moments(anchor, gram)
+
+
+def products(rows: Stream[Rows], shape: tuple[int, int]) -> Floats:
+    """Σ w xx' in float64."""
+    halves = rows.fold(
+        lambda: zero_products(shape), lambda total, part: part.weighted().add_products(total)
+    )
+    return mirrored(halves)
 
 
 def summarise_block(rows: Rows) -> Moments:
@@ -125,7 +127,7 @@ def _exact_gram(rows: Stream[Rows], anchor: Floats, wanted: Mask) -> Double:
     renumbered = np.cumsum(wanted) - 1
     anchor = anchor[wanted]
 
-    def products(part: Rows) -> Iterator[Double]:
+    def exact(part: Rows) -> Iterator[Double]:
         if part.group is not None:
             kept = np.flatnonzero(wanted[part.group])
             group = renumbered[part.group[kept]]
@@ -133,7 +135,7 @@ def _exact_gram(rows: Stream[Rows], anchor: Floats, wanted: Mask) -> Double:
         if part.size:
             yield _exact_products(part, anchor)
 
-    return rows.flat_map(products).reduce(Double.__add__)
+    return rows.flat_map(exact).reduce(Double.__add__)
 
 
 def _exact_products(rows: Rows, anchor: Floats) -> Double:

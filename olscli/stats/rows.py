@@ -5,7 +5,7 @@ row stores which column is not zero. Every result has a leading axis of groups, 
 ordinary fit, so `--by` and simulated replicates run through the same code.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -56,6 +56,10 @@ class Rows(NamedTuple):
         for out, at, vector in zip(dense, self.columns, self.dense, strict=True):
             np.subtract(vector, self.pick(anchor, at) if at else 0.0, out=out)
         return self._replace(dense=dense)
+
+    def mapped(self, change: Callable[[Floats], Floats]) -> "Rows":
+        sparse = [(at, change(values)) for at, values in self.sparse]
+        return self._replace(dense=list(map(change, self.dense)), sparse=sparse)
 
     def scaled(self, by: Floats | Mask) -> "Rows":
         sparse = [(at, values * by) for at, values in self.sparse]

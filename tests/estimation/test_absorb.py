@@ -32,7 +32,7 @@ def test_a_long_chain_of_firms_converges(cli, small_batches):
 
 
 def test_failure_to_converge_is_an_error(cli, panel, monkeypatch):
-    monkeypatch.setattr("olscli.stats.effects.TOLERANCE", 0.0)
+    monkeypatch.setattr("olscli.stats.network.TOLERANCE", 0.0)
     assert "did not converge" in cli.refusal("fit", panel, "-f", "y ~ a | firm + year")
 
 

@@ -1,5 +1,6 @@
 """Temporary files."""
 
+import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,12 +15,17 @@ def writing_temporary() -> Iterator[None]:
         yield
     except OSError as error:
         raise OlsError(
-            f"Cannot write a temporary file in {tempfile.tempdir or 'any folder'}: "
-            f"{error.strerror}. Free some space, or set TMPDIR to another folder."
+            f"Cannot write a temporary file in {_folder() or tempfile.tempdir or 'any folder'}: "
+            f"{error.strerror}. Set TMPDIR to a folder that you can write to, with free space."
         ) from None
 
 
 def temporary_file() -> IO[bytes]:
     """Private to the user and nameless, so it is gone however the process ends."""
     with writing_temporary():
-        return tempfile.TemporaryFile()
+        return tempfile.TemporaryFile(dir=_folder())
+
+
+def _folder() -> str | None:
+    """By itself, tempfile would pass over a TMPDIR it cannot use, and put the data elsewhere."""
+    return os.environ.get("TMPDIR") or None

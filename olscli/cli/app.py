@@ -1,8 +1,6 @@
 """The one place where an error becomes a message and an exit status."""
 
-import signal
 import sys
-import threading
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -12,8 +10,6 @@ from olscli.errors import OlsError
 
 
 def run(arguments: Sequence[str]) -> int:
-    if threading.current_thread() is threading.main_thread():
-        signal.signal(signal.SIGTERM, signal.default_int_handler)  # Cleans up as Ctrl-C does.
     # Building only the command that was asked for saves start-up time.
     app = build(arguments[:1] if arguments and arguments[0] in COMMANDS else COMMANDS)
     status = 0
@@ -27,7 +23,7 @@ def run(arguments: Sequence[str]) -> int:
         say("Error", str(error))
         status = error.status
     except MemoryError:
-        say("Error", "Out of memory. Use fewer terms, groups or rows.")
+        say("Error", "Out of memory. Allow more, or use fewer terms, groups or rows.")
         status = 1
     except BrokenPipeError:
         pass

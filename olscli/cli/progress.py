@@ -47,6 +47,7 @@ def _show(meter: Meter, finished: threading.Event) -> None:
         redirect_stdout=False,
         redirect_stderr=False,
     ) as bar:
+        bar.console.show_cursor()  # A signal may end the run with no chance to restore it.
         while True:
             task = bar.add_task(printable(meter.stage), total=meter.total, completed=meter.done)
             if finished.wait(0.15):

@@ -88,7 +88,7 @@ class Source:
         """Turn a library's complaint about these bytes into a message that names the file."""
         try:
             yield
-        except (OlsError, MemoryError, KeyboardInterrupt, SystemExit, GeneratorExit):
+        except (OlsError, MemoryError, ImportError, KeyboardInterrupt, SystemExit, GeneratorExit):
             raise
         except BaseException as error:  # Each decoder has its own; a Rust panic is no Exception.
             if isinstance(error, OSError) and error.strerror:

@@ -6,10 +6,12 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from contextlib import suppress
 from pathlib import Path
 from subprocess import PIPE
 
+import polars as pl
 import pytest
 
 from olscli import __version__
@@ -71,19 +73,21 @@ def test_a_closed_pipe_ends_quietly(cli, start):
 
 
 @posix
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupt_leaves_nothing(start, number):
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+def test_an_interrupt_leaves_nothing(start, name):
+    number = getattr(signal, name)
     process = start(
         "predict",
         *MODEL,
         "-o",
         "out.csv",
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),
     )
     process.stdin.write(ROWS * 3)  # More than a pipe holds, so the run has begun.
     process.stdin.flush()
     process.send_signal(number)
-    assert (process.wait(10), process.stdout.read(), os.listdir()) == (130, b"", [])
+    assert process.wait(10) == 128 + number
+    assert (process.stdout.read(), os.listdir()) == (b"", [])
     assert b"Traceback" not in process.stderr.read()
 
 
@@ -149,3 +153,74 @@ def test_colour_only_where_it_is_wanted(start, wages):
 @posix
 def test_a_slow_run_shows_progress(start):
     assert b"n = 300,000" in on_a_terminal(start, "fit", *MODEL, feed_after=b"Starting")
+
+
+@pytest.fixture
+def shell(program, cli):
+    """A shell command in which "$@" fits y on x."""
+
+    def run(command, data="d.csv"):
+        cli.write("y,x\n2,1\n4,2\n5,3\n4,4\n7,5\n")
+        arguments = [*program, "fit", data, *MODEL]
+        return subprocess.run(["sh", "-c", command, "sh", *arguments], capture_output=True)
+
+    return run
+
+
+@posix
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+def test_a_signal_while_writing_keeps_the_old_file(cli, name):
+    cli.write("old", "out.csv")
+    script = (
+        "from olscli.cli.signals import end_on_signals; end_on_signals()\n"
+        "from olscli.destination import saving; import hashlib\n"
+        "with saving('out.csv') as file: hashlib.pbkdf2_hmac('sha1', b'', b'', 2**31 - 1)"
+    )
+    process = subprocess.Popen([sys.executable, "-c", script])
+    try:
+        while len(os.listdir()) == 1 and process.poll() is None:
+            time.sleep(0.01)
+        process.send_signal(number := getattr(signal, name))
+        assert process.wait(10) == 128 + number
+    finally:
+        process.kill()
+    assert (os.listdir(), Path("out.csv").read_text()) == (["out.csv"], "old")
+
+
+@posix
+@pytest.mark.parametrize("target", ["/dev/stdout >> log", "/dev/fd/3 3>> log"])
+def test_output_to_a_descriptor_is_appended(cli, shell, target):
+    cli.write("kept\n", "log")
+    assert shell(f'"$@" --json -o {target}').returncode == 0
+    first, _, rest = Path("log").read_text().partition("\n")
+    assert (first, json.loads(rest)["n"]) == ("kept", 5)
+
+
+@posix
+def test_closed_streams(shell):
+    done = shell('"$@" >&-')
+    assert done.returncode == 1 and done.stderr.startswith(b"Error: Cannot write the output")
+    assert shell('"$@" -o out.json <&- >&- 2>&-').returncode == 0
+    assert json.loads(Path("out.json").read_text())["n"] == 5
+    done = shell('"$@" 2>&-', "absent.csv")
+    assert (done.returncode, done.stdout) == (1, b"")
+    assert shell('"$@" <&-', "-").stderr.startswith(b"Error: Standard input is closed")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
+def test_a_memory_cap(shell):
+    done = shell('ulimit -v 200000; "$@"')
+    assert done.returncode == 1 and done.stderr.count(b"\n") == 1 and b"195 MB" in done.stderr
+    assert shell('ulimit -v 700000; POLARS_MAX_THREADS=2 "$@"').returncode == 0
+
+
+@posix
+@pytest.mark.parametrize("name", ["d.csv", "d.csv.gz", "d.parquet", "d.jsonl"])
+def test_more_files_than_descriptors(cli, shell, name):
+    frame = pl.DataFrame({"y": [1, 3, 2], "x": [1, 2, 3]})
+    text = (frame.write_ndjson() if "json" in name else frame.write_csv()).encode()
+    content = frame if "parquet" in name else gzip.compress(text) if "gz" in name else text
+    for number in range(150):
+        cli.write(content, f"set/{number}{name}")
+    done = shell('ulimit -n 64; "$@" --json', "set")
+    assert done.stderr == b"" and json.loads(done.stdout)["n"] == 450

@@ -1,5 +1,6 @@
 """Arrow IPC files and streams, and the step from any Arrow batch to columns."""
 
+import io
 import re
 from collections.abc import Iterable, Iterator
 from typing import IO, Any
@@ -14,6 +15,7 @@ from olscli.reading.sources import Source
 
 # polars panics at these: zones that are offsets, calendar intervals, and some rare layouts.
 _NOT_IN_POLARS = re.compile(r"tz=[-+]|_interval\b|decimal256|_union<|run_end_encoded<|list_view<")
+_END = b"\xff\xff\xff\xff\0\0\0\0"
 
 
 def column_from(array: Any, field: Any, category: bool = False) -> Stored:
@@ -55,6 +57,10 @@ class Arrow(Columnar):
         super().__init__(format_, source)
         self._file = file
         self.columns = self._open([]).schema.names
+        # A stream that is cut between two batches would read as a shorter one.
+        file.seek(-len(_END), io.SEEK_END)
+        if format_ == "Arrow stream" and file.read() != _END:
+            raise EOFError("its stream has no end")
 
     def _open(self, positions: list[int]) -> Any:
         self._file.seek(0)

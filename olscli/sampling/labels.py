@@ -11,68 +11,115 @@ import numpy as np
 import polars as pl
 
 from olscli.reading.names import folded
+from olscli.sampling.spellings import Meaning, like
 from olscli.stats.arrays import Ints, distinct
 
 JOINER = "\x1f"  # between the labels of several columns that make one key
 REASONS = ("filtered", "missing", "zero_weight", "lag")
 
-_TABLE_SIZE = 1 << 24
+_SMALL = 1 << 24  # Integers below this are looked up in a table, and never become text.
+_INTEGERS, _TEXTS = 0, 1
 
 
 class Labels:
     """A growing dictionary that threads share."""
 
-    def __init__(self) -> None:
+    def __init__(self, as_text: bool = False) -> None:
+        self._as_text = as_text
         self._categories = pl.Categories.random()
         # polars frees the dictionary along with the last series of its type.
         self._keeper = pl.Series(dtype=pl.Categorical(self._categories))
-        # code + 1 for small integers. Pages that are never touched take no memory.
-        self._table = np.zeros(_TABLE_SIZE, np.int32)
-        self._dropped = np.zeros((len(REASONS), 0), np.int64)
+        # code + 1, for each small integer and for each of polars' own codes of text
+        self._tables = [np.zeros(0, np.int32), np.zeros(0, np.int32)]
+        self._sizes = [0, 0]
+        self._dropped: dict[str, Ints] = {}
         self._lock = threading.Lock()
 
-    def encode(self, labels: pl.Series) -> Ints:
-        if labels.dtype.is_integer() and labels.dtype != pl.Int128 and len(labels):
-            numbers = labels.to_numpy()
-            if numbers.min() >= 0 and numbers.max() < _TABLE_SIZE:
-                codes = self._table.take(numbers.astype(np.intp, copy=False))
-                if not codes.all():
-                    new = distinct(numbers[codes == 0])
-                    self._table[new] = self._by_text(pl.Series(new)) + 1
-                    codes = self._table[numbers]
-                return codes - 1
-        return self._by_text(labels)
+    @property
+    def least(self) -> int:
+        """How many labels there are at least: 7 may have come both as an integer and as text."""
+        return max(self._sizes)
 
-    def _by_text(self, labels: pl.Series) -> Ints:
-        codes = labels.cast(pl.String).cast(self._keeper.dtype).to_physical()
-        return codes.to_numpy().astype(np.int32)
+    def encode(self, labels: pl.Series) -> Ints:
+        """A code for each label, or −1 where it is missing."""
+        if labels.has_nulls():
+            codes = np.full(len(labels), -1, np.int32)
+            codes[labels.is_not_null().to_numpy()] = self.encode(labels.drop_nulls())
+            return codes
+        if labels.is_empty():
+            return np.zeros(0, np.int32)
+        if labels.dtype.is_numeric() and labels.dtype != pl.Int128 and not self._as_text:
+            numbers = labels.to_numpy()
+            if numbers.min() >= 0 and (most := numbers.max()) < _SMALL:
+                whole = numbers.astype(np.intp, copy=False)
+                if labels.dtype.is_integer() or (whole == numbers).all():
+                    return self._coded(_INTEGERS, whole, int(most))
+        text = labels.cast(pl.String)
+        text = text.str.strip_suffix(".0") if labels.dtype.is_float() else text
+        places = text.cast(self._keeper.dtype).to_physical().to_numpy().astype(np.intp)
+        return self._coded(_TEXTS, places, int(places.max()))
+
+    def _coded(self, kind: int, places: Ints, most: int) -> Ints:
+        table = self._tables[kind]
+        if most >= len(table) or not (codes := table.take(places)).all():
+            with self._lock:
+                table = self._tables[kind] = _widened(self._tables[kind], most + 1)
+                new = distinct(places[table.take(places) == 0])
+                table[new] = np.arange(1, len(new) + 1) + sum(self._sizes)
+                self._sizes[kind] += len(new)
+            codes = table.take(places)
+        return codes - 1
 
     def count_dropped(self, reason: str, labels: pl.Series, copies: Ints | None) -> None:
-        copies = None if copies is None else copies[labels.is_not_null().to_numpy()]
-        counts = np.bincount(self.encode(labels.drop_nulls()), copies).astype(np.int64)
+        each = 1 if copies is None else copies[labels.is_not_null().to_numpy()]
+        codes = self.encode(labels.drop_nulls())
         with self._lock:
-            self._dropped = _widened(self._dropped, len(counts))
-            self._dropped[REASONS.index(reason), : len(counts)] += counts
+            counts = _widened(self._dropped.get(reason, np.zeros(0, np.int64)), sum(self._sizes))
+            np.add.at(counts, codes, each)
+            self._dropped[reason] = counts
 
     def seen(self) -> pl.DataFrame:
-        """A row for each code: its label, and its rows that were left out."""
-        labels = self._categories.to_series()
-        counts = _widened(self._dropped, len(labels))
-        return pl.DataFrame({"label": labels, **dict(zip(REASONS, counts, strict=True))})
+        """A row for each code: its label, and for each reason its rows that were left out."""
+        integers, places = (np.flatnonzero(table) for table in self._tables)
+        labels = pl.Series(integers, dtype=pl.Int64)
+        if len(places):
+            texts = self._categories.to_series().gather(places)
+            labels = pl.concat([labels.cast(pl.String), texts])
+        codes = np.concatenate([self._tables[_INTEGERS][integers], self._tables[_TEXTS][places]])
+        order = np.empty(size := len(codes), np.uint32)
+        order[codes - 1] = np.arange(size)
+        counts = {reason: _widened(c, size)[:size] for reason, c in self._dropped.items()}
+        return pl.DataFrame({"label": labels.gather(order), **counts})
 
 
-def _widened(counts: Ints, size: int) -> Ints:
-    return (
-        np.pad(counts, ((0, 0), (0, size - counts.shape[1]))) if size > counts.shape[1] else counts
-    )
+def _widened(table: Ints, size: int) -> Ints:
+    if size <= len(table):
+        return table
+    wider = np.zeros(2 * size, table.dtype)  # Pages that are never touched take no memory.
+    wider[: len(table)] = table
+    return wider
+
+
+def parts_in(labels: pl.Series, parts: int) -> list[pl.Series]:
+    """Each column's share of a key's labels."""
+    if parts == 1:
+        return [labels]
+    return labels.cast(pl.String).str.splitn(JOINER, parts).struct.unnest().get_columns()
+
+
+def shown(label: object) -> str:
+    """A label as a message gives it."""
+    return str(label).replace(JOINER, ":")
 
 
 class Levels:
     """The distinct labels of one key, in order: by value if all are numbers, else by code point."""
 
-    def __init__(self, seen: pl.DataFrame, parts: int = 1) -> None:
-        self.raw = seen["label"]
-        values = [_canonical(labels) for labels in _split(self.raw, parts)]
+    def __init__(
+        self, seen: pl.DataFrame, values: list[pl.Series], meanings: list[Meaning | None]
+    ) -> None:
+        """For each column of the key: what each code stands for, and what other spellings mean."""
+        self.raw, self._meanings = seen["label"], meanings
         rank = _ranks(values[0])
         for part in values[1:]:
             rank = _ranks(pl.Series(rank * len(part) + _ranks(part)))
@@ -81,10 +128,9 @@ class Levels:
         example = np.zeros(self.size, np.int64)
         example[rank] = np.arange(len(rank))
         self._values = [part.gather(example) for part in values]
-        self.dropped = {
-            reason: np.bincount(rank, seen[reason].to_numpy(), self.size).astype(np.int64)
-            for reason in REASONS
-        }
+        self.dropped = {reason: np.zeros(self.size, np.int64) for reason in REASONS}
+        for reason in set(REASONS) & set(seen.columns):
+            np.add.at(self.dropped[reason], rank, seen[reason].to_numpy())
 
     @property
     def numeric(self) -> bool:
@@ -102,11 +148,17 @@ class Levels:
 
     def find(self, labels: pl.Series) -> Ints:
         """The level of each label, or −1."""
-        parts = zip(_split(labels.cast(pl.String), len(self._values)), self._values, strict=True)
-        asked = pl.DataFrame({str(at): _like(*pair) for at, pair in enumerate(parts)})
-        known = pl.DataFrame(dict(zip(asked.columns, self._values, strict=True)))
-        found = asked.join(known.with_row_index(), asked.columns, "left", maintain_order="left")
-        return found["index"].cast(pl.Int32).fill_null(-1).to_numpy()
+        dictionary = Labels()
+        codes = dictionary.encode(labels)
+        parts = parts_in(dictionary.seen()["label"], len(self._values))
+        asked, known = {}, {}
+        for at, (values, meaning) in enumerate(zip(self._values, self._meanings, strict=True)):
+            pair = like(parts[at], values), values
+            asked[str(at)], known[str(at)] = map(meaning, pair) if meaning else pair
+        table = pl.DataFrame(known).with_row_index()
+        table = table.unique(list(known), keep="first") if any(self._meanings) else table
+        found = pl.DataFrame(asked).join(table, list(known), "left", maintain_order="left")
+        return np.append(found["index"].cast(pl.Int32).fill_null(-1), np.int32(-1)).take(codes)
 
     def level_of(self, label: str) -> int | None:
         """The level that a user means, ignoring case if that leaves only one."""
@@ -118,57 +170,6 @@ class Levels:
     def mostly_numbers(self) -> bool:
         return self.raw.cast(pl.Float64, strict=False).null_count() < len(self.raw) / 2
 
-    def lookalikes(self) -> tuple[str, str] | None:
-        """Two labels that differ only in case, punctuation, accents or leading zeros."""
-        if self._values[0].dtype.is_numeric() or self.size > 100_000:
-            return None
-        labels = self._values[0].unique(maintain_order=True)
-        bare = labels.str.normalize("NFKD").str.to_lowercase()
-        bare = bare.str.replace_all(r"^0+|[\s\p{M}\p{Pi}\p{Pf}_.,;:!?'\x22()/]|-\b", "")
-        repeated = bare.filter(bare.is_duplicated())
-        if repeated.is_empty():
-            return None
-        twins = labels.filter(bare == repeated[0])
-        return twins[0], twins[1]
-
-
-def shown(label: object) -> str:
-    """A label as a message gives it."""
-    return str(label).replace(JOINER, ":")
-
-
-def _split(labels: pl.Series, parts: int) -> list[pl.Series]:
-    if parts == 1:
-        return [labels]
-    return labels.str.splitn(JOINER, parts).struct.unnest().get_columns()
-
-
-def _like(text: pl.Series, known: pl.Series) -> pl.Series:
-    if not known.dtype.is_numeric():
-        return text.str.normalize("NFC")
-    return (_whole(text) if known.dtype.is_integer() else text).cast(known.dtype, strict=False)
-
 
 def _ranks(values: pl.Series) -> Ints:
     return values.rank("dense").to_numpy().astype(np.int64) - 1
-
-
-def _whole(labels: pl.Series) -> pl.Series:
-    """Without a fraction of zeros. Three of them could be thousands, so they stay."""
-    marked = labels.str.contains_any([".", ","]).any()
-    return labels.str.replace(r"[.,](0{0,2}|0{4,})$", "") if marked else labels
-
-
-def _canonical(labels: pl.Series) -> pl.Series:
-    """Numbers if that loses nothing, so that 7 and 7.0 are one label, but 007 is another."""
-    if not labels.str.contains("^0[0-9]").any():
-        for dtype in (pl.Int64, pl.UInt64):
-            if not (whole := _whole(labels).cast(dtype, strict=False)).null_count():
-                return whole
-        values = labels.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
-        if (
-            not values.null_count()
-            and labels.str.contains(r"^-?[0-9]{0,15}([.][0-9]+|,[0-9]{1,2})?(e-[0-9]+)?$").all()
-        ):
-            return values
-    return labels.str.normalize("NFC")

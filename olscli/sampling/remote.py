@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from copy import copy
-from functools import reduce
+from functools import partial, reduce
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -19,12 +19,12 @@ from olscli.reading.sources import Source
 from olscli.reading.text.header import Wanted
 from olscli.results import Note, distinct_notes
 from olscli.sampling.blocks import Block
+from olscli.sampling.labels import Labels
 from olscli.sampling.plan import Plan
 from olscli.sampling.sample import (
     Sample,
     Summariser,
     Survey,
-    new_dictionaries,
     recode,
     sample_of,
     survey,
@@ -68,6 +68,11 @@ class Part(NamedTuple):
 
 class Cluster:
     def __init__(self, client: Any, dataset: Dataset, plan: Plan) -> None:
+        if plan.reads_ahead or plan.watched:
+            raise UsageError(
+                "Lags, leads, differences and row() join rows that different workers hold. "
+                "Leave out --scheduler: one machine matches any number of rows in bounded memory."
+            )
         self.client, self.dataset, self.plan = client, dataset, plan
         self.parts = [part for source in dataset.sources for part in _parts(dataset, source)]
         self.labels: Known = []
@@ -75,10 +80,11 @@ class Cluster:
     def read_sample(self, summarise: Summariser | None) -> Sample:
         surveys, seen, notes = zip(*self._map(_survey, self.plan, summarise), strict=True)
         tables = [
-            pl.concat(frames).group_by("label", maintain_order=True).sum()
+            pl.concat(frames, how="diagonal_relaxed").group_by("label", maintain_order=True).sum()
             for frames in zip(*seen, strict=True)
         ]
         self.dataset.notes = distinct_notes(note for part in notes for note in part)
+        self.labels = [(table["label"], np.arange(len(table), dtype=np.int32)) for table in tables]
         sample = sample_of(self.dataset, self.plan, reduce(Survey.merge, surveys), tables, self)
         self.labels = [(v.raw, v.of_code) for v in (*sample.levels, sample.groups) if v]
         return sample
@@ -160,7 +166,7 @@ def _parts(dataset: Dataset, source: Source) -> list[Part]:
     if source.open()[1][:4] != b"PAR1" or source.compression:
         return [whole]
     table = dataset.open(source).table
-    rows = range(table.rows() if isinstance(table, Columnar) else 0)
+    rows = range((table.rows() or 0) if isinstance(table, Columnar) else 0)
     return [whole._replace(rows=rows[i : i + PART_ROWS]) for i in rows[::PART_ROWS]] or [whole]
 
 
@@ -177,11 +183,11 @@ def _work(part: bytes, job: bytes) -> Any:
 def _survey(
     dataset: Dataset, plan: Plan, summarise: Summariser | None
 ) -> tuple[Survey, list[pl.DataFrame], list[Note]]:
-    return *survey(dataset, plan, summarise, None), dataset.notes
+    return *survey(partial(dataset.map, plan.fields), plan, summarise, None), dataset.notes
 
 
 def _pass(dataset: Dataset, plan: Plan, labels: Known, run: Callable[[Iterable[Block]], S]) -> S:
-    dictionaries = new_dictionaries(plan)
+    dictionaries = [Labels(as_text=known.dtype == pl.String) for known, _ in labels]
     # From this worker's own codes to the levels that the client gave the labels.
     tables = [
         levels[np.argsort(dictionary.encode(known))]

@@ -1,7 +1,6 @@
 """Which rows count, and why the others do not."""
 
 import operator
-import shlex
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import reduce
@@ -14,9 +13,10 @@ from olscli import limits
 from olscli.errors import DataError
 from olscli.phrases import quoted
 from olscli.reading.reader import Batch
-from olscli.reading.table import id_array
-from olscli.reading.values.kinds import Field
+from olscli.reading.table import RowIds, id_array
+from olscli.reading.values.kinds import Field, Kind
 from olscli.sampling.blocks import Block
+from olscli.sampling.doubts import Doubts
 from olscli.sampling.labels import Labels
 from olscli.sampling.plan import Plan
 from olscli.stats.arrays import Floats, Ints, Mask
@@ -34,10 +34,11 @@ class Tally:
         self.tokens: Tokens = Counter()
         self.gaps: Counter[int] = Counter()  # for each optional number: the rows kept without it
         self.gap_tokens: dict[int, Tokens] = defaultdict(Counter)
-        # By problem and advice: the count, and the first row's id.
+        # By problem and the condition that avoids it: the count, and the first row's id.
         self.invalid: dict[tuple[str, str], tuple[int, int]] = {}
         self.low, self.high = np.full(numbers, np.inf), np.full(numbers, -np.inf)
         self.log_weights = 0.0
+        self.doubts = Doubts()
 
     def merge(self, other: "Tally") -> "Tally":
         self.rows.update(other.rows)
@@ -50,6 +51,7 @@ class Tally:
             self.invalid[problem] = before + count, first
         self.low, self.high = np.minimum(self.low, other.low), np.maximum(self.high, other.high)
         self.log_weights += other.log_weights
+        self.doubts.merge(other.doubts)
         return self
 
 
@@ -62,8 +64,10 @@ class Selection(NamedTuple):
     tally: Tally
 
 
-def select(plan: Plan, batch: Batch, groups: Labels | None = None) -> Selection:
-    frame = batch.frame if batch.frame.width else pl.DataFrame({"id": id_array(batch.ids)})
+def select(
+    plan: Plan, batch: Batch, groups: Labels | None = None, frame: pl.DataFrame | None = None
+) -> Selection:
+    frame = plan.frame_of(batch) if frame is None else frame
     columns, tally = plan.evaluate(frame), Tally(len(plan.numbers))
     where, numbers = columns.pop("where", None), [f"number {i}" for i in range(len(plan.numbers))]
     copies = None if plan.frequency is None else _copies(columns[numbers[plan.frequency]])
@@ -91,8 +95,12 @@ def select(plan: Plan, batch: Batch, groups: Labels | None = None) -> Selection:
     if spare and all(columns[numbers[at]].has_nulls() for at in plan.optional):
         holes.append(reduce(operator.and_, (columns[numbers[i]].is_null() for i in plan.optional)))
     if holes:
-        missing = drop("missing", reduce(operator.or_, holes).to_numpy())
-        tally.tokens = _missing_tokens(plan.fields, batch, missing, copies)
+        incomplete = reduce(operator.or_, holes).to_numpy()
+        fields = [field for field in plan.fields if field.name in plan.compiler.needed]
+        if plan.has_lags:  # A row whose own cells are all there has only its lags to blame.
+            own = [frame[f.id].is_null().to_numpy() for f in fields if frame[f.id].has_nulls()]
+            drop("lag", incomplete & ~np.logical_or.reduce(own))
+        tally.tokens = _missing_tokens(fields, batch, drop("missing", incomplete), copies)
     if plan.weights is not None:
         drop("zero_weight", (columns[numbers[plan.weights]] == 0).fill_null(False).to_numpy())
     for at in plan.optional:
@@ -111,6 +119,8 @@ def select(plan: Plan, batch: Batch, groups: Labels | None = None) -> Selection:
     if len(ids):
         _measure([columns[name] for name in numbers], tally)
         _find_invalid(plan, frame, columns, block, index, tally)
+        _look_for_codes(plan, frame, ids, index, tally)
+    tally.doubts.see_texts(plan.compiler.sought, frame, batch.ids)
     labels = [columns[f"key {i}"] for i in range(len(plan.keys))]
     labels += [columns["group"]] if plan.by else []
     return Selection(_weighted(plan, block, tally), labels, index, tally)
@@ -133,6 +143,20 @@ def _measure(numbers: list[pl.Series], tally: Tally) -> None:
             tally.low[at], tally.high[at] = values.min(), values.max()
 
 
+def _look_for_codes(
+    plan: Plan, frame: pl.DataFrame, ids: RowIds, index: Ints | None, tally: Tally
+) -> None:
+    measured = plan.plain_numbers()
+    for field in plan.fields:
+        if field.kind != Kind.NUMBER or field.label or field.name not in plan.compiler.needed:
+            continue
+        at = measured.get(field.id)
+        if at is None or not tally.doubts.see_range(field.name, tally.low[at], tally.high[at]):
+            values = frame[field.id].to_numpy()
+            values = values if index is None else values[index]
+            tally.doubts.see_numbers(field.name, values, ids, plan.compiler.compared)
+
+
 def _weighted(plan: Plan, block: Block, tally: Tally) -> Block:
     analytic = None if plan.weights is None else block.values[plan.weights]
     counts = None if plan.frequency is None else block.values[plan.frequency]
@@ -146,11 +170,19 @@ def _weighted(plan: Plan, block: Block, tally: Tally) -> Block:
 
 def encoded(plan: Plan, selection: Selection, dictionaries: Sequence[Labels]) -> Block:
     codes = [d.encode(labels) for d, labels in zip(dictionaries, selection.labels, strict=True)]
-    for key in plan.categories:
-        if codes[key].max() >= limits.LEVELS:
-            raise too_many_levels(plan.keys[key].name, f"more than {limits.LEVELS:,} values")
+    check_levels(plan, [dictionary.least for dictionary in dictionaries])
     group = codes.pop() if plan.by else None
     return selection.block._replace(codes=codes, group=group)
+
+
+def check_levels(plan: Plan, sizes: list[int]) -> None:
+    """`sizes` has a count for each key, and then for the groups."""
+    for key in plan.categories:
+        if sizes[key] > limits.LEVELS:
+            raise too_many_levels(plan.keys[key].name, f"more than {limits.LEVELS:,} values")
+    for slot, (most, refusal) in plan.limits.items():
+        if sizes[-1 if slot is None else slot] > most:
+            raise DataError(refusal)
 
 
 def too_many_levels(name: str, reason: str) -> DataError:
@@ -185,13 +217,10 @@ def _find_invalid(
     index: Ints | None,
     tally: Tally,
 ) -> None:
-    def record(problem: str, advice: str, rows: Mask) -> None:
+    def record(problem: str, condition: str, rows: Mask) -> None:
         if rows.any():
             first = int(block.ids[int(rows.argmax())])
-            tally.invalid[problem, advice] = int(rows.sum()), first
-
-    def keeping(condition: str) -> str:
-        return f"To leave such rows out, add --where {shlex.quote(condition)}"
+            tally.invalid[problem, condition] = int(rows.sum()), first
 
     sound = (tally.low >= -limits.MAGNITUDE) & (tally.high <= limits.MAGNITUDE)
     for number in np.flatnonzero(~sound):
@@ -201,16 +230,13 @@ def _find_invalid(
         for hazard, problem, condition in plan.compiler.hazards(node):
             rows = frame.with_columns(at=hazard)["at"].fill_null(False).to_numpy()
             rows = bad & (rows if index is None else rows[index])
-            record(problem, keeping(condition), rows)
+            record(problem, condition, rows)
             bad &= ~rows
         problem = f"{node.name} is infinite, undefined or beyond ±{limits.MAGNITUDE:g}"
-        record(problem, keeping(f"abs({node.text}) < {limits.MAGNITUDE:g}"), bad)
+        record(problem, f"abs({node.text}) < {limits.MAGNITUDE:g}", bad)
     if plan.weights is not None:
         node, negative = plan.numbers[plan.weights], block.values[plan.weights] < 0
-        record(f"The weight {node.name} is negative", keeping(f"{node.text} > 0"), negative)
+        record(f"The weight {node.name} is negative", f"{node.text} > 0", negative)
     if plan.frequency is not None:
-        record(
-            f"The frequency {plan.numbers[plan.frequency].name} is not a count of rows",
-            "A count is a whole number, zero or more. For weights of any size, use --weights.",
-            ~_is_count(block.values[plan.frequency]),
-        )
+        problem = f"The frequency {plan.numbers[plan.frequency].name} is not a count of rows"
+        record(problem, "", ~_is_count(block.values[plan.frequency]))

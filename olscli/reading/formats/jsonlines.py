@@ -1,6 +1,7 @@
 """JSON Lines: one object on each line."""
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from operator import attrgetter
@@ -35,7 +36,7 @@ class JsonLines(Table):
         known = self._decoder([], strict=True)
         for text, first_id in self._chunks(CHUNK_BYTES):
             try:
-                known.decode_lines(_nan_as_null(text))
+                _decoded(known, text)
             except (msgspec.DecodeError, UnicodeError):
                 keys = (key for record in self._slowly(text, first_id) for key in record)
                 self.columns = list(dict.fromkeys([*self.columns, *keys]))
@@ -67,7 +68,7 @@ class JsonLines(Table):
                     start = max((self._from or 1) - first, 0)
                     stop = self._to and self._to - first + 1
                     text, first = b"\n".join(text.split(b"\n")[start:stop]), first + start
-                if text.strip():
+                if text and not text.isspace():
                     yield text.removeprefix(_BOM), self.source.first_id + first
                 if self._to and line > self._to:
                     return
@@ -102,7 +103,7 @@ class JsonLines(Table):
         keys = [self.columns[at] for at in positions]
         count = text.count(b"\n", 0, -1) + 1
         try:
-            records = self._decoder(keys).decode_lines(_nan_as_null(text))
+            records = _decoded(self._decoder(keys), text)
         except (msgspec.DecodeError, UnicodeError):
             records = []
         ids: RowIds = range(first_id, first_id + count)
@@ -120,8 +121,8 @@ def _is_plain(key: str) -> bool:
     return key.isprintable() and not set(key) & set('"\\')
 
 
-def _nan_as_null(text: bytes) -> bytes:
-    """Python's json module writes NaN, which JSON lacks."""
-    if b"NaN" not in text:
-        return text
-    return text.replace(b'": NaN', b'": null').replace(b'":NaN', b'":null')
+def _decoded(decoder: msgspec.json.Decoder[Any], text: bytes) -> list[Any]:
+    try:
+        return decoder.decode_lines(text)
+    except msgspec.DecodeError:  # Python's json module writes NaN, which JSON lacks.
+        return decoder.decode_lines(re.sub(rb'": ?NaN', b'":null', text))

@@ -48,7 +48,8 @@ class Parquet(Columnar):
         names, first = [self.columns[at] for at in positions], edges[groups[0]]
         # A name may be repeated, and then selects all its columns.
         repeats = [self.columns[:at].count(self.columns[at]) for at in positions]
-        for batch in self._file.iter_batches(size, groups, list(dict.fromkeys(names)), False):
+        distinct, threads = list(dict.fromkeys(names)), len(part) > size
+        for batch in self._file.iter_batches(size, groups, distinct, use_threads=threads):
             start, stop = max(part.start - first, 0), part.stop - first
             first += len(batch)
             batch, schema = batch[start:stop], batch.schema

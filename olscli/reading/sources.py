@@ -25,8 +25,7 @@ class Source:
     """One input: a file, a named pipe, or standard input."""
 
     def __init__(self, path: str, index: int) -> None:
-        shown = os.fsencode(path).decode(errors="backslashreplace")
-        self.name = "standard input" if path == "-" else shown
+        self.name = "standard input" if path == "-" else _shown(path)
         self.path = None if path == "-" else os.path.abspath(path)
         self.first_id = index << LINE_BITS
         self.unit = "line"
@@ -119,22 +118,24 @@ def find_sources(inputs: Sequence[object]) -> list[Source]:
     files = {path: expanded(path) for path in data_among(paths)}
     _check_files([file for path in paths for file in files.get(path, [])], paths)
     sources: list[Source] = []
-    empty: list[Source] = []
+    empty = [path for path, found in files.items() if not found]
     for number, item in enumerate(given, 1):
         if not isinstance(item, str):
             name = "the data frame" if len(given) == 1 else f"data frame {number}"
             sources.append(Frame(item, len(sources), name))
             continue
         for file in files.get(item, []):
-            source = Source(file, len(sources))
-            (empty if source.is_empty() else sources).append(source)
+            if (source := Source(file, len(sources))).is_empty():
+                empty.append(source.name)
+            else:
+                sources.append(source)
     if not sources:
         if not given:
             raise UsageError("There is no data. Give a path or a data frame.")
         raise DataError(f"{paths[0]} is empty.")
     if empty:
-        message = f"Skipped {counted(len(empty), 'empty file')}, from {empty[0].name}."
-        sources[0].notes.append(Note(code="empty_files", message=message))
+        message = f"Skipped {counted(len(empty), 'empty part')}, from {_shown(empty[0])}."
+        sources[0].notes.append(Note(code="empty_parts", message=message))
     return sources
 
 
@@ -147,6 +148,10 @@ def _check_files(files: list[str], paths: list[str]) -> None:
             also = "" if seen[real] == file else f" (also as {seen[real]})"
             raise UsageError(f"{file} is given twice{also}, which would count its rows twice.")
         seen[real] = file
+
+
+def _shown(path: str) -> str:
+    return os.fsencode(path).decode(errors="backslashreplace")
 
 
 def copied(stream: IO[bytes]) -> IO[bytes]:

@@ -23,7 +23,7 @@ def test_bookkeeping_and_empty_parts_are_skipped(cli):
     cli.write(gzip.compress(b""), "t/d.csv.gz")
     for data in (["t"], ["t/**/*"], ["t/**/*.csv*"], glob.glob("t/*")):
         fit = cli.json("fit", *data, *MODEL)
-        assert fit["n"] == 10 and "2 empty files" in fit["notes"][0]["message"]
+        assert fit["n"] == 10 and "2 empty parts" in fit["notes"][0]["message"]
     assert cli.json("fit", "t/_temporary/0/*", *MODEL)["n"] == 5
 
 

@@ -1,10 +1,11 @@
 """Double-double arrays: about 32 digits from pairs of float64 (Dekker 1971)."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-from olscli.stats.arrays import Floats
+from olscli.stats.arrays import Floats, Ints
 
 
 def two_sum(a: Floats, b: Floats) -> tuple[Floats, Floats]:
@@ -48,6 +49,10 @@ class Double:
     def __sub__(self, other: "Double") -> "Double":
         return self + Double(-other.high, -other.low)
 
+    def minus(self, other: Floats) -> "Double":
+        total, error = two_sum(self.high, -other)
+        return Double(*two_sum(total, error + self.low)) if self.low.any() else Double(total, error)
+
     def __mul__(self, other: "Double") -> "Double":
         product, error = _two_product(self.high, other.high)
         error += self.high * other.low + self.low * other.high
@@ -58,6 +63,37 @@ class Double:
         first = Double(self.high / other.high)
         return first + Double((self - first * other).high / other.high)
 
+    def __matmul__(self, other: "Double") -> "Double":
+        """Right to 30 digits of the norms of the rows and the columns that meet."""
+        left, right = self.slices(), other.mT.slices().mT
+        rest = left[2] @ other.high + (left[0] + left[1]) @ right[2]
+        return total_of(rest, (a @ b for a in left[1::-1] for b in right[1::-1]))
+
+    @property
+    def mT(self) -> "Double":
+        return Double(self.high.mT, self.low.mT)
+
+    def slices(self, out: Floats | None = None, owner: Ints | None = None) -> Floats:
+        """Three arrays that add up to this. Products of the first two sum without rounding.
+
+        The sums run over the last axis, or over each owner's values. Each slice is rounded to 2⁻²⁶
+        of their norm, so by Cauchy-Schwarz they fit 53 bits (Ozaki et al. 2012).
+        """
+        out = np.empty((3, *self.high.shape)) if out is None else out
+        rest = self.high
+        for part in out[:2]:
+            squares = np.vecdot(rest, rest) if owner is None else np.bincount(owner, rest * rest)
+            rounder = np.ldexp(1.5, np.frexp(np.sqrt(squares))[1] + 26)
+            rounder = rounder[..., None] if owner is None else rounder[owner]
+            np.add(rest, rounder, out=part)
+            part -= rounder
+            rest = np.subtract(rest, part, out=out[2])
+        out[2] += self.low
+        return out
+
+    def scaled(self, powers_of_two: Floats) -> "Double":
+        return Double(self.high * powers_of_two, self.low * powers_of_two)
+
     def masked(self, keep: Any) -> "Double":
         return Double(np.where(keep, self.high, 0.0), np.where(keep, self.low, 0.0))
 
@@ -67,3 +103,12 @@ class Double:
         for index in range(1, self.high.shape[-1]):
             total = total + self[..., index]
         return total
+
+
+def total_of(small: Floats, parts: Iterable[Floats]) -> Double:
+    """The sum of some arrays, and of one so small that its rounding does not matter."""
+    total, lost = np.zeros(1), small
+    for part in parts:
+        total, error = two_sum(total, part)
+        lost = lost + error
+    return Double(*two_sum(total, lost))

@@ -4,13 +4,13 @@ Products are taken about an anchor, one of the rows, so offsets cost no digits. 
 the condition number; where that would show, they are summed again to about 30 digits.
 """
 
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from olscli.stats.arrays import Floats, Ints, Mask, diagonal, in_batches, ratio
+from olscli.stats.arrays import Floats, Mask, diagonal, in_batches, ratio
 from olscli.stats.double import Double, two_sum
+from olscli.stats.exact import add_exact_products
 from olscli.stats.rows import Rows, mirrored, zero_products
 from olscli.stats.stream import Stream
 
@@ -82,7 +82,7 @@ def summarise_block(rows: Rows) -> Moments:
     if rows.size * rows.shape[1] > _CHEAP:
         return summarise(stream, rows.shape)
     anchor = any_row(stream, rows.shape)
-    return Moments(anchor, _exact_products(rows, anchor))
+    return Moments(anchor, _exact_gram(stream, anchor, np.ones(len(anchor), bool)))
 
 
 def any_row(rows: Stream[Rows], shape: tuple[int, int]) -> Floats:
@@ -127,53 +127,12 @@ def _exact_gram(rows: Stream[Rows], anchor: Floats, wanted: Mask) -> Double:
     renumbered = np.cumsum(wanted) - 1
     anchor = anchor[wanted]
 
-    def exact(part: Rows) -> Iterator[Double]:
+    def add(total: Double, part: Rows) -> None:
         if part.group is not None:
             kept = np.flatnonzero(wanted[part.group])
             group = renumbered[part.group[kept]]
             part = part.take(kept)._replace(group=group, shape=anchor.shape)
         if part.size:
-            yield _exact_products(part, anchor)
+            add_exact_products(total, part, anchor)
 
-    return rows.flat_map(exact).reduce(Double.__add__)
-
-
-def _exact_products(rows: Rows, anchor: Floats) -> Double:
-    """Cut each column into slices whose products sum without rounding (Ozaki et al. 2012)."""
-    groups, width = rows.shape
-    count = len(rows.dense)
-    dense = np.empty((3, count, rows.size))
-    sparse: list[tuple[Ints, Floats]] = []
-    root = None if rows.weights is None else np.sqrt(rows.weights)
-    for index, (at, values) in enumerate(rows.slots()):
-        offset = rows.pick(anchor, at) if index < count else np.zeros(1)
-        if root is None:
-            rest, error = two_sum(values, -offset)
-        else:
-            rest, error = (values - offset) * root, np.zeros(1)
-        slices = dense[:, index] if index < count else np.empty((3, rows.size))
-        owner = rows.group
-        if index >= count:
-            owner = at if owner is None else owner * np.int64(width) + at
-        for out in slices[:2]:
-            _leading_bits(rest, owner, out)
-            rest -= out
-        np.add(rest, error, out=slices[2])
-        if index >= count:
-            sparse += [(at + i * width, slices[i]) for i in range(3)]
-    columns = [at + i * width for i in range(3) for at in rows.columns]
-    sliced = Rows((groups, 3 * width), dense.reshape(3 * count, -1), columns, sparse, rows.group)
-    parts = sliced.gram().reshape(groups, 3, width, 3, width)
-    total = Double(parts[:, 2].sum(axis=2) + parts[:, :2, :, 2].sum(axis=1))
-    for i, j in ((1, 1), (0, 1), (1, 0), (0, 0)):
-        total = total + Double(parts[:, i, :, j])
-    return total
-
-
-def _leading_bits(values: Floats, owner: Ints | None, out: Floats) -> None:
-    """Round to a grid of 2⁻²⁶ of the norm: by Cauchy-Schwarz, sums of products fit 53 bits."""
-    squares = values @ values if owner is None else np.bincount(owner, values * values)
-    rounder = np.ldexp(1.5, np.frexp(np.sqrt(squares))[1] + 26)
-    rounder = rounder if owner is None else rounder[owner]
-    np.add(values, rounder, out=out)
-    out -= rounder
+    return rows.fold(lambda: Double(np.zeros((*anchor.shape, anchor.shape[1]))), add)

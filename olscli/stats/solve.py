@@ -20,6 +20,8 @@ _PERFECT = 2e-15
 # Problems with fewer operations than this get all their digits, as it costs nothing.
 _CHEAP = 20_000
 _BATCH_CELLS = 100_000
+# More columns than this are eliminated by halves, with matrix products.
+_NARROW = 12
 
 
 class Solution(NamedTuple):
@@ -77,8 +79,8 @@ def solve(moments: Moments, used: Mask, noise: Floats | None = None) -> Solution
     unanchored = combinations.high.copy()
     unanchored[:, :, 0] -= times(unanchored, anchor)
     for some in in_batches(careful, _BATCH_CELLS // width**2):
-        exact = combinations[some]
-        moved = exact[:, :, 0] - (exact * Double(anchor[some][:, None, :])).sum()
+        exact, at = combinations[some], np.append(0, np.flatnonzero(anchor.any(axis=0)))
+        moved = exact[:, :, 0] - (exact[:, :, at] * Double(anchor[some][:, None, at])).sum()
         unanchored[some, :, 0] = moved.high
     coefficients = np.where(kept, 0.0 - unanchored[:, -1], 0.0)
     whitener = combinations.high * inverse_norm
@@ -120,21 +122,42 @@ def _eliminate(gram: Double, used: Mask, noise: Floats) -> tuple[Double, Floats,
     groups, width = used.shape
     work = gram.masked(used[:, :, None] & used[:, None, :])
     spread = np.sqrt(np.abs(diagonal(work.high)))
-    pivots, projection = np.zeros((groups, width)), np.zeros((groups, width))
-    for j in range(width):
-        pivot = work[:, j, j].masked(True)
-        work[:, j, j] = Double(np.ones(groups))
-        parts = work.high[:, j, : j + 1]
-        floor = ((parts * (noise + _PERFECT * spread)[:, : j + 1]) ** 2).sum(axis=1)
-        if j < width - 1:
-            floor += (_COLLINEAR * spread[:, j]) ** 2
-        keep = pivot.high > floor
-        pivots[:, j] = np.where(keep, pivot.high, 0.0)
-        if j < width - 1:
-            projection[:, j] = ratio(work.high[:, -1, j], np.sqrt(pivots[:, j]), 0.0)
-            pivot[~keep] = Double(np.ones(1))
-            factors = (work[:, j + 1 :, j] / pivot[:, None]).masked(keep[:, None])
-            work[:, j + 1 :, j] = Double(np.zeros(1))
-            if keep.any():
-                work[:, j + 1 :] = work[:, j + 1 :] - factors[:, :, None] * work[:, j, None, :]
-    return work.masked(np.tri(width, dtype=bool)), pivots, projection
+    noise = noise + _PERFECT * spread
+    pivots = Double(np.zeros((groups, width)))
+
+    def divided(rows: Double, at: slice) -> Double:
+        keep = pivots.high[:, at, None] > 0
+        divisor = Double(np.where(keep, pivots.high[:, at, None], 1.0), pivots.low[:, at, None])
+        return (rows / divisor).masked(keep)
+
+    def by_one(j: int, end: int) -> None:
+        floor = ((work.high[:, j, :j] * noise[:, :j]) ** 2).sum(axis=1) + noise[:, j] ** 2
+        floor += (_COLLINEAR * spread[:, j]) ** 2 * (j < width - 1)
+        pivots[:, j] = work[:, j, j].masked(work.high[:, j, j] > floor)
+        work[:, j, j] = Double(np.ones(1))
+        later, row = slice(j + 1, end), slice(j, j + 1)
+        work[:, later, j] = Double(np.zeros(1))
+        if j + 1 < end and pivots.high[:, j].any():
+            work[:, later] -= divided(work[:, row, later], row).mT * work[:, row]
+
+    def by_halves(start: int, end: int) -> None:
+        if end - start <= _NARROW:
+            for j in range(start, end):
+                by_one(j, end)
+            return
+        middle = (start + end) // 2
+        done, later = slice(start, middle), slice(middle, end)
+        by_halves(start, middle)
+        # Powers of two near √pivot balance the terms of the product, and cost no digits.
+        scale = np.ldexp(1.0, np.frexp(np.sqrt(pivots.high[:, done, None]))[1])
+        keep = np.tri(middle - start, width, start, bool) | (np.arange(width) >= middle)
+        factors = divided(work[:, done, later], done).scaled(scale)
+        rows = work[:, done].scaled(keep * (pivots.high[:, done, None] > 0) / scale)
+        work[:, later, done] = Double(np.zeros(1))
+        work[:, later] -= factors.mT @ rows
+        by_halves(middle, end)
+
+    by_halves(0, width)
+    projection = ratio(work.high[:, :, -1], np.sqrt(pivots.high), 0.0)
+    projection[:, -1] = 0
+    return work.masked(np.tri(width, dtype=bool)), pivots.high, projection

@@ -7,6 +7,7 @@ import numpy as np
 
 from olscli import limits
 from olscli.errors import DataError
+from olscli.estimation.dummies import DummyEffects, absorb_dummies
 from olscli.estimation.links import Links
 from olscli.sampling.blocks import Block, narrowed
 from olscli.sampling.keys import Key, all_codes
@@ -22,6 +23,8 @@ RowsOf = Callable[[Block], Rows]
 
 # The effects absorb a column if they leave less than this share of its typical size.
 _ABSORBED = 1e-12
+# Dummies stay sparse from this many, and this many cells, if the smaller effects can join them.
+_MANY_DUMMIES, _SPELT_OUT, _OTHER_LEVELS = 8, 4_000_000, 2_500
 
 
 def check_room(levels: int, width: int) -> None:
@@ -44,9 +47,10 @@ class Effects(NamedTuple):
     anchor: Floats
     keys: list[Key]  # those that no other determines, the one with the most levels first
     links: Links
-    values: list[Floats]  # for each key: (columns, levels)
     level_weights: Floats  # of the first key
-    lows: list[Floats] | None = None  # the values' further digits, where they matter
+    values: dict[int, list[Floats]]  # by column: each key's effects
+    lows: dict[int, list[Floats]]  # the values' further digits, where they matter
+    dummies: DummyEffects | None = None  # for the columns that have no values
 
     @property
     def rank(self) -> Ints:
@@ -68,49 +72,117 @@ class Effects(NamedTuple):
 
     def select(self, columns: list[int]) -> "Effects":
         """The effects of some of the columns."""
+        values, lows = (
+            {new: held[old] for new, old in enumerate(columns) if old in held}
+            for held in (self.values, self.lows)
+        )
+        dummies = self.dummies and self.dummies.select(columns)
         return self._replace(
-            anchor=self.anchor[:, columns],
-            values=[values[columns] for values in self.values],
-            lows=self.lows and [lows[columns] for lows in self.lows],
+            anchor=self.anchor[:, columns], values=values, lows=lows, dummies=dummies
         )
 
     def remove(self, rows: Rows, block: Block) -> Rows:
-        codes = [block.codes[key.slot].astype(np.intp) for key in self.keys]
-        if self.lows:
-            return self._remove_exactly(rows.densified(), codes, self.lows)
-        rows = rows.minus(self.anchor).densified()
-        for code, values in zip(codes, self.values, strict=False):
-            for column, effect in zip(rows.dense[1:], values[1:], strict=True):
-                column -= effect.take(code)
-        return rows
+        """What the effects leave of the rows, which is dense."""
+        if self.dummies:
+            return self.dummies.remove(self.remove_from_dense(rows, block), block)
+        return self.remove_from_dense(rows.densified() if rows.sparse else rows, block)
 
-    def _remove_exactly(self, rows: Rows, codes: list[Ints], lows: list[Floats]) -> Rows:
-        dense = np.array(rows.dense)
-        for at in range(1, len(dense)):
-            left, lost = two_sum(dense[at], -rows.pick(self.anchor, at))
-            for code, high, low in zip(codes, self.values, lows, strict=True):
-                left, error = two_sum(left, -high[at].take(code))
-                lost += error - low[at].take(code)
-            np.add(left, lost, out=dense[at])
-        return rows._replace(dense=dense)
+    def remove_from_dense(self, rows: Rows, block: Block) -> Rows:
+        codes = [block.codes[key.slot].astype(np.intp) for key in self.keys if self.values]
+        left = rows.minus(self.anchor)
+        for at, vector, out in zip(rows.columns, rows.dense, left.dense, strict=True):
+            if at in self.lows:
+                high, lost = two_sum(vector, -rows.pick(self.anchor, at))
+                for code, values, lows in zip(codes, self.values[at], self.lows[at], strict=True):
+                    high, error = two_sum(high, -values.take(code))
+                    lost += error - lows.take(code)
+                np.add(high, lost, out=out)
+            elif at in self.values:
+                for code, values in zip(codes, self.values[at], strict=True):
+                    out -= values.take(code)
+        return left
 
     def dot(self, vector: Floats) -> Callable[[Rows, Block], Floats]:
-        """The function `remove(rows, block).dot(vector)`."""
-        return lambda rows, block: self.remove(rows, block).dot(vector)
+        """The function `remove(rows, block).dot(vector)`, which spells out no dummies."""
+        if not self.dummies:
+            return lambda rows, block: self.remove(rows, block).dot(vector)
+        dot = self.dummies.dot(vector)
+        return lambda rows, block: dot(self.remove_from_dense(rows, block), block)
 
 
-def absorb(
-    blocks: Stream[Block], rows_of: RowsOf, used: Mask, keys: list[Key]
-) -> tuple[Effects, Spread, Moments, Floats]:
-    """Each column's effects and spread, the moments of what they leave, and that one's error."""
-    groups, width = used.shape
+class Absorbed(NamedTuple):
+    effects: Effects
+    spread: Spread
+    moments: Moments  # of what the effects leave
+    noise: Floats  # the norm of the error in that, by column
+
+
+def layout(blocks: Stream[Block], rows_of: RowsOf) -> tuple[list[int], int]:
+    """The rows' dense columns, and the number of their sparse slots."""
+    examples = blocks.first().map(lambda block: rows_of(block.take(slice(1)))).collect()
+    return (examples[0].columns, len(examples[0].sparse)) if examples else ([], 0)
+
+
+def absorb(blocks: Stream[Block], rows_of: RowsOf, used: Mask, keys: list[Key]) -> Absorbed:
     keys = sorted(keys, key=lambda key: -np.count_nonzero(key.present))
+    if len(used) == 1 and (found := _absorb_sparse(blocks, rows_of, used, keys)):
+        return found
+    return _absorb_dense(blocks, rows_of, used, keys)
+
+
+def _absorb_sparse(
+    blocks: Stream[Block], rows_of: RowsOf, used: Mask, keys: list[Key]
+) -> Absorbed | None:
+    """Unless the dummies are few enough to spell out, or must be for their digits."""
+    width = used.shape[1]
+    if width < _MANY_DUMMIES or sum(len(key.group) for key in keys[1:]) > _OTHER_LEVELS:
+        return None
+    dense, _ = layout(blocks, rows_of)
+    dummies = width - len(dense)
+    if dummies < _MANY_DUMMIES:
+        return None
+    if dummies * blocks.map(lambda block: len(block.ids)).reduce(int.__add__) < _SPELT_OUT:
+        return None
+
+    def dense_rows(block: Block) -> Rows:
+        return Rows.of((rows := rows_of(block)).dense)._replace(weights=rows.weights)
+
+    effects, spread, moments, noise = _absorb_dense(blocks, dense_rows, used[:, dense], keys)
+    anchor = np.zeros(used.shape)
+    anchor[:, dense] = effects.anchor
+    values, lows = ({dense[at]: held[at] for at in held} for held in (effects.values, effects.lows))
+    effects = effects._replace(anchor=anchor, values=values, lows=lows)
+    left = used[0].copy()
+    left[dense] &= diagonal(moments.gram.high)[0] > noise[0] ** 2
+    found = absorb_dummies(
+        blocks,
+        lambda block: effects.remove_from_dense(rows_of(block), block),
+        left,
+        effects.keys,
+        effects.level_weights,
+    )
+    if not found:
+        return None
+    means = found.sums / spread.weight
+    variation = np.maximum(found.squares - found.sums * means, 0)
+    means[dense], variation[dense] = spread.means[0], spread.variation[0]
+    found.noise[dense] += noise[0]
+    return Absorbed(
+        effects._replace(dummies=found.effects),
+        Spread(spread.weight, means[None], variation[None]),
+        Moments(np.zeros(used.shape), found.gram[None]),
+        found.noise[None],
+    )
+
+
+def _absorb_dense(blocks: Stream[Block], rows_of: RowsOf, used: Mask, keys: list[Key]) -> Absorbed:
+    groups, width = used.shape
     check_room(len(keys[0].group), width)
     codes = all_codes(blocks, keys) if len(keys) > 1 else []
     links = Links.of(keys, codes, groups)
     needed = links.needed()
     anchor = any_row(blocks.map(rows_of), (groups, width))
-    effects = Effects(anchor, [keys[at] for at in needed], links, [], np.zeros(0))
+    effects = Effects(anchor, [keys[at] for at in needed], links, np.zeros(0), {}, {})
     blocks = narrowed(blocks, width)
 
     def within(effects: Effects) -> Stream[Rows]:
@@ -138,8 +210,8 @@ def absorb(
     scaled = gram * scale[:, :, None] * scale[:, None, :]
     diagonal(scaled)[scale == 0] = 1
     if not ill_conditioned(scaled).any():
-        return effects, spread, Moments(np.zeros_like(anchor), Double(gram)), noise
-    effects = effects._replace(lows=[np.zeros_like(high) for high in values])
+        return Absorbed(effects, spread, Moments(np.zeros_like(anchor), Double(gram)), noise)
+    effects = effects._replace(lows={at: list(map(np.zeros_like, values[at])) for at in values})
     *sums, squares = _level_sums(blocks, rows_of, effects)
     effects = effects._replace(lows=_level_values(effects.keys, network, sums, squares, 1e-4))
     del network, sums
@@ -147,7 +219,7 @@ def absorb(
     typical = _typical_sizes(blocks.map(rows_of), (groups, width))
     sizes = np.minimum(np.sqrt(spread.variation), typical * np.sqrt(spread.weight[:, None]))
     moments = summarise(within(effects), (groups, width), used, centred=True)
-    return effects, spread, moments, noise + _ABSORBED * sizes
+    return Absorbed(effects, spread, moments, noise + _ABSORBED * sizes)
 
 
 def _level_sums(blocks: Stream[Block], rows_of: RowsOf, effects: Effects) -> list[Floats]:
@@ -178,18 +250,17 @@ def _spread(effects: Effects, sums: Floats, squares: Floats) -> Spread:
 
 def _level_values(
     keys: list[Key], network: Network | None, sums: list[Floats], squares: Floats, goal: float = 1
-) -> list[Floats]:
+) -> dict[int, list[Floats]]:
     """The effects that give these sums. The constant has none."""
-    first = ratio(sums[0], sums[0][0], 0.0)
-    first[0] = 0
-    if network is None:
-        return [first]
-    targets = np.concatenate(sums[1:], axis=1)[1:].T - network.other_sums(first[1:].T)
-    # Scaled to norm 1 in every group, so that one tolerance suits them all.
-    scales = np.sqrt(squares[1:].T)[np.concatenate([key.group for key in keys[1:]])]
-    solved = network.solve(ratio(targets, scales, 0.0), goal) * scales
-    first[1:] -= network.first_means(solved).T
-    return [first, *(np.pad(values.T, ((1, 0), (0, 0))) for values in network.split(solved))]
+    first, others = ratio(sums[0][1:], sums[0][0], 0.0), []
+    if network:
+        targets = np.concatenate(sums[1:], axis=1)[1:].T - network.other_sums(first.T)
+        # Scaled to norm 1 in every group, so that one tolerance suits them all.
+        scales = np.sqrt(squares[1:].T)[np.concatenate([key.group for key in keys[1:]])]
+        solved = network.solve(ratio(targets, scales, 0.0), goal) * scales
+        first -= network.first_means(solved).T
+        others = [values.T.copy() for values in network.split(solved)]
+    return dict(enumerate(map(list, zip(first, *others, strict=True)), 1))
 
 
 def _typical_sizes(rows: Stream[Rows], shape: tuple[int, int]) -> Floats:

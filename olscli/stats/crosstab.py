@@ -32,6 +32,7 @@ class Crosstab(NamedTuple):
 
     def by_first(self, values: Floats) -> Floats:
         """N v: the sum of the second effect's values over each level of the first."""
+        values = np.ascontiguousarray(values)
         tasks = (partial(matrix.__matmul__, values) for _, matrix in self.parts)
         return np.concatenate(list(in_order(tasks)))
 

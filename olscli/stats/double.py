@@ -105,9 +105,10 @@ class Double:
         return total
 
 
-def total_of(small: Floats, parts: Iterable[Floats]) -> Double:
+def total_of(small: Any, parts: Iterable[Any]) -> Double:
     """The sum of some arrays, and of one so small that its rounding does not matter."""
-    total, lost = np.zeros(1), small
+    total: Floats = np.zeros(1)
+    lost = small
     for part in parts:
         total, error = two_sum(total, part)
         lost = lost + error

@@ -113,9 +113,9 @@ def correlations(gram: Floats, used: Mask | None) -> tuple[Floats, Floats]:
     return scaled, scale
 
 
-def ill_conditioned(correlation: Floats) -> Mask:
+def ill_conditioned(correlation: Floats, least: float = WELL_CONDITIONED) -> Mask:
     groups, width, _ = correlation.shape
-    shifted = correlation - WELL_CONDITIONED * np.eye(width)
+    shifted = correlation - least * np.eye(width)
     try:
         np.linalg.cholesky(shifted)
     except np.linalg.LinAlgError:

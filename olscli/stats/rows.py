@@ -92,7 +92,9 @@ class Rows(NamedTuple):
     def transformed(self, matrices: Floats) -> "Rows":
         """Mx for each row x, where M is its group's matrix."""
         if self.group is None:
-            dense = matrices[0] @ np.asarray(self.densified().dense)
+            dense = matrices[0][:, self.columns] @ np.asarray(self.dense)
+            for at, values in self.sparse:
+                dense += matrices[0].take(at, axis=1) * values
         else:
             dense = np.array([self.dot(matrices[:, i]) for i in range(matrices.shape[1])])
         return Rows.of(dense, self.group, self.shape[0])._replace(weights=self.weights)

@@ -72,15 +72,17 @@ class Stream(Generic[T]):
 
         return reduce(merge, self._parts.each(run))
 
+    def folds(
+        self, start: Callable[[], list[Any]], add: Callable[[list[Any], T], object]
+    ) -> list[Any]:
+        """A fold of several states in one pass, each of which merges by +=."""
+        return self.fold(start, add, lambda ours, theirs: list(map(operator.iadd, ours, theirs)))
+
     def totals(
         self, shapes: list[tuple[int, ...]], add: Callable[[list[Floats], T], object]
     ) -> list[Floats]:
         """Let `add` add each item to arrays of these shapes, which start at zero."""
-        return self.fold(
-            lambda: [np.zeros(shape) for shape in shapes],
-            add,
-            lambda ours, theirs: list(map(operator.iadd, ours, theirs)),
-        )
+        return self.folds(lambda: [np.zeros(shape) for shape in shapes], add)
 
     def reduce(self, merge: Callable[[T, T], T]) -> T:
         """Merge the items in order. There must be at least one."""

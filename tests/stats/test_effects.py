@@ -10,8 +10,11 @@ from numpy.linalg import lstsq, matrix_rank
 from numpy.testing import assert_allclose
 
 from olscli.estimation.effects import absorb, nested_levels
+from olscli.estimation.meat import cluster_meat, crossed_meat, row_meat
+from olscli.estimation.model import Equation
 from olscli.sampling.blocks import Block
 from olscli.sampling.keys import Key, without_singletons
+from olscli.stats.moments import summarise
 from olscli.stats.rows import Rows
 from olscli.stats.solve import solve
 from olscli.stats.stream import Stream
@@ -174,3 +177,77 @@ def test_absorbed_and_collinear_terms_are_dropped(any_table, seed, scale, offset
     solution = absorbed([level, x, x / 3 + level / scale, y], codes)[1]
     assert solution.kept[0].tolist() == [False, False, True, False, False]
     assert absorbed([x, x / 3 + level / scale], codes)[1].ssr == 0
+
+
+@pytest.fixture(params=["spelt out", "sparse", "sparse, in ranges", "spelt out, in ranges"])
+def any_dummies(request, monkeypatch):
+    if "sparse" in request.param:
+        monkeypatch.setattr("olscli.estimation.effects._SPELT_OUT", 0)
+    if "ranges" in request.param:
+        for name, value in {"_CELLS": 400, "_ENTRIES": 600, "_FEW_LEVELS": 0}.items():
+            monkeypatch.setattr(f"olscli.estimation.meat.{name}", value)
+        monkeypatch.setattr("olscli.stats.sparse._PENDING", 100)
+        monkeypatch.setattr("olscli.stats.sparse._DENSE_CELLS", 1_000)
+    return request.param
+
+
+def with_category(block):
+    """The constant, two x, twelve dummies for the last key's levels, and y."""
+    ones = np.ones(len(block.ids))
+    sparse = [(block.codes[4] + 3, ones)]
+    return Rows((1, 16), [ones, *block.values], [0, 1, 2, 15], sparse, None, block.weights)
+
+
+@pytest.mark.parametrize(
+    ("count", "case"),
+    [
+        (0, "weighted"),
+        (0, "nearly"),
+        (1, "plain"),
+        (1, "nearly"),
+        (2, "collinear"),
+        (3, "weighted"),
+    ],
+)
+def test_dummies_beside_effects_and_clusters(any_dummies, count, case):
+    rng, n = np.random.default_rng(count), 500
+    codes = [rng.integers(size, size=n) for size in (40, 6, 3, 70, 12)]
+    x, z, y = rng.normal(size=(3, n)) + np.sin(codes[0]) + codes[-1] / 5
+    weights = rng.uniform(0.1, 10, n) if case == "weighted" else np.ones(n)
+    used = np.ones((1, 16), bool)
+    used[0, 0], used[0, 3] = not count, case == "collinear"
+    if case in ("collinear", "nearly"):
+        z = x / 3 + (codes[-1] == 7) + (case == "nearly") * 1e-5 * z
+    block = block_of([x, z, y], codes, weights=weights if case == "weighted" else None)
+    blocks, keys = Stream.of(block.take(slice(200)), block.take(slice(200, n))), keys_of(codes)
+    if count:
+        effects, _, moments, noise = absorb(blocks, with_category, used, keys[:count])
+        assert bool(effects.dummies) == ("sparse" in any_dummies and case != "nearly")
+    else:
+        effects, moments, noise = None, summarise(blocks.map(with_category), (1, 16), used), None
+    equation = Equation(with_category, effects, solve(moments, used, noise))
+    solution, kept = equation.solution, equation.solution.kept[0]
+    assert kept[1:].sum() == 13 - (case == "collinear")
+
+    root = np.sqrt(weights)[:, None]
+    table = np.column_stack([np.ones(n), x, z, dummies(codes[-1:]), y]) * root
+    if count:
+        table -= (d := dummies(codes[:count]) * root) @ lstsq(d, table)[0]
+        assert_allclose(
+            np.transpose(equation.rows(block).dense)[:, 1:] * root, table[:, 1:], atol=1e-8
+        )
+    inverse = np.linalg.pinv(table[:, kept])
+    assert_allclose(solution.coefficients[0, kept], inverse @ table[:, -1], rtol=1e-7)
+    influence = inverse * (table[:, -1] - table[:, kept] @ inverse @ table[:, -1])
+    for clusters, meat in [
+        (np.arange(n), row_meat(equation, blocks)),
+        (codes[0], cluster_meat(equation, blocks, keys[0])),
+        (codes[3], cluster_meat(equation, blocks, keys[3])),
+        (codes[0] * 70 + codes[3], crossed_meat(equation, blocks, keys[0], keys[3])),
+    ]:
+        sums = influence @ (clusters[:, None] == np.unique(clusters))
+        found = (solution.root.mT @ meat @ solution.root)[0][np.ix_(kept, kept)]
+        scale = np.linalg.norm(sums, axis=1)
+        assert_allclose(
+            found / np.outer(scale, scale), sums @ sums.T / np.outer(scale, scale), atol=1e-7
+        )

@@ -87,13 +87,13 @@ class Doubts:
             for text, _, label, row in asked.join(held, "bare").iter_rows():
                 self._found[name, text][label] = int(ids[row])
 
-    def settle(self, dataset: Dataset) -> list[Note]:
+    def settle(self, dataset: Dataset, refuse_codes: bool = True) -> list[Note]:
         """Refuse what is in doubt, and note what is only odd."""
         notes = [
             note
             for name, spread in self._spreads.items()
             if dataset.reading.default_na and spread.codes and spread.low <= spread.high
-            for note in _settle_codes(dataset, name, spread)
+            for note in _settle_codes(dataset, name, spread, refuse_codes)
         ]
         for (name, text), found in sorted(self._found.items()):
             named = {other for subject, other in self._found if subject == name} if found else ()
@@ -102,7 +102,7 @@ class Doubts:
         return notes
 
 
-def _settle_codes(dataset: Dataset, name: str, spread: _Spread) -> list[Note]:
+def _settle_codes(dataset: Dataset, name: str, spread: _Spread, refuse: bool) -> list[Note]:
     """A negative code is far if no other value is half as low. 999 may be a price or an outlier."""
     codes, low, high = spread
     below = [code for code in codes if float(code) < min(2 * low, 0)]
@@ -113,11 +113,11 @@ def _settle_codes(dataset: Dataset, name: str, spread: _Spread) -> list[Note]:
     message = (
         f"{dataset.place(codes[far[0]])}: {far[0]} in column {quoted(name)} could be a code for a "
         f"missing value, since the other values run from {figure(low)} to {figure(high)}. "
-        f"Add {options} to leave it out"
+        f"Add {options} to leave it out, or --no-default-na to keep it as a number."
     )
-    if below:
-        raise DataError(f"{message}, or --no-default-na to keep it as a number.")
-    return [Note(code="missing_code", message=f"{message}.")]
+    if below and refuse:
+        raise DataError(message)
+    return [Note(code="missing_code", message=message)]
 
 
 def _settle_text(

@@ -1,11 +1,11 @@
 """The input's rows written out again, with new columns beside them."""
 
+import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from io import BytesIO
 from typing import IO
 
-import numpy as np
 import polars as pl
 
 from olscli.reading.dataset import Dataset
@@ -14,9 +14,13 @@ from olscli.reading.values import numbers
 from olscli.reading.values.cells import Converter
 from olscli.reading.values.kinds import Field
 from olscli.sampling.spool import Handle, Spool
+from olscli.sampling.stored import Packed
 from olscli.stats.arrays import Floats
 
 Extend = Callable[[Batch], list[Floats]]
+
+# What a terminal would act on, and not show.
+_CONTROL = "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]"
 
 
 def free_names(dataset: Dataset, wanted: list[str]) -> list[str]:
@@ -50,6 +54,15 @@ def _spelt_out(frame: pl.DataFrame, nested: bool) -> pl.DataFrame:
     return pl.DataFrame([spelt(cells) for cells in frame])
 
 
+def _printable(cells: pl.Series) -> pl.Series:
+    if cells.dtype not in (pl.String, pl.Categorical, pl.Enum):
+        return cells
+    cells = cells.cast(pl.String)
+    codes = cells.str.extract_all(_CONTROL).explode().drop_nulls().unique().to_list()
+    escapes = [code.encode("unicode_escape").decode() for code in codes]
+    return cells.str.replace_many(codes, escapes) if codes else cells
+
+
 def write_csv(
     dataset: Dataset, fields: list[Field], extend: Extend, names: list[str], out: IO[bytes]
 ) -> None:
@@ -58,10 +71,13 @@ def write_csv(
     separator = table.separator or ","
     separator = "," if separator.startswith(" ") or len(table.columns) == 1 else separator
     comma = dataset.first.converter.decimal.value == ","
+    on_screen = out.isatty()
 
     def text(frame: pl.DataFrame) -> bytes:
         buffer = BytesIO()
         frame = _spelt_out(frame, nested=True)
+        if on_screen:
+            frame = pl.DataFrame([_printable(cells) for cells in frame])
         frame.write_csv(buffer, include_header=False, separator=separator, decimal_comma=comma)
         return buffer.getvalue()
 
@@ -79,7 +95,7 @@ def write_parquet(
 
     schema, frames = _typed(dataset, fields, extend, names)
     try:
-        register_io_source(lambda *_: frames, schema=schema).sink_parquet(out)
+        register_io_source(lambda *_: frames, schema=schema).sink_parquet(out, compression="snappy")
     except pl.exceptions.ComputeError as error:  # polars reports a full disk as its own error.
         raise OSError(str(error).partition("\n")[0]) from None
 
@@ -91,14 +107,10 @@ def write_json(
     opening = b"["
     for frame in _typed(dataset, fields, extend, names)[1]:
         if len(frame):
-            out.write(
-                opening
-                + _spelt_out(frame, nested=False)
-                .write_ndjson()
-                .rstrip()
-                .replace("\n", ",\n")
-                .encode()
-            )
+            text = _spelt_out(frame, nested=False).write_ndjson().rstrip().replace("\n", ",\n")
+            if out.isatty():  # JSON has escaped only those below the space.
+                text = re.sub(f"(?!\n){_CONTROL}", lambda found: f"\\u{ord(found[0]):04x}", text)
+            out.write(opening + text.encode())
             opening = b",\n"
     out.write(b"[]\n" if opening == b"[" else b"]\n")
 
@@ -116,9 +128,7 @@ def _typed(
         frame = _frame(batch, extend).rename(lambda at: headings[int(at)])
         typed = (_as_numbers(c, converter) if c.name in candidates else c for c in frame)
         frame = pl.DataFrame([c.alias(name) for c, name in zip(typed, headings, strict=True)])
-        return spool.store(
-            np.frombuffer(frame.write_ipc(None).getbuffer(), np.uint8)
-        ), frame.clear()
+        return spool.store([Packed.of(cells) for cells in frame]), frame.clear()
 
     while True:
         handles, kinds = zip(*dataset.map(fields, partial(work, Spool()), whole=True), strict=True)
@@ -129,7 +139,8 @@ def _typed(
             if schema[n] == pl.String and any(k.schema[n] != pl.String for k in kinds)
         }
         if not mixed:
-            return schema, (pl.read_ipc(handle().tobytes()).cast(schema) for handle in handles)
+            frames = (pl.DataFrame([cells.series() for cells in handle()]) for handle in handles)
+            return schema, (frame.cast(schema) for frame in frames)
         candidates -= mixed  # Read again, to keep those columns' own spelling.
 
 

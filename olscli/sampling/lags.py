@@ -30,6 +30,7 @@ from olscli.stats.arrays import Floats, Ints
 from olscli.stats.stream import Stream
 
 T = TypeVar("T")
+Complain = Callable[[str, str], None]
 
 
 class _Stored(NamedTuple):
@@ -39,11 +40,11 @@ class _Stored(NamedTuple):
     size: int
 
 
-def read_ahead(dataset: Dataset, plan: Plan) -> "Rows | None":
+def read_ahead(dataset: Dataset, plan: Plan, complain: Complain | None = None) -> "Rows | None":
     """Give a plan its lags in this dataset, if it has any."""
     if not plan.reads_ahead:
         return None
-    rows = Rows(dataset, plan)
+    rows = Rows(dataset, plan, complain)
     plan.derived = rows.derived
     return rows
 
@@ -51,7 +52,7 @@ def read_ahead(dataset: Dataset, plan: Plan) -> "Rows | None":
 class Rows:
     """A dataset's batches, kept, and the columns derived from them."""
 
-    def __init__(self, dataset: Dataset, plan: Plan) -> None:
+    def __init__(self, dataset: Dataset, plan: Plan, complain: Complain | None) -> None:
         if plan.has_lags and plan.frequency is not None:
             raise UsageError(
                 "With --frequency a row stands for several at one time, so it has no one lag. "
@@ -64,7 +65,7 @@ class Rows:
             source: Labels() for source, _ in self._shifted.values() if self._is_text(source)
         }
         self.doubts = Doubts()
-        self._stored = list(self._read())
+        self._stored = list(self._read(complain))
         self._first_ids = [stored.first_id for stored in self._stored]
         self._matches = self._match() if self._shifted and self._stored else None
         self._labels = {source: labels.seen()["label"] for source, labels in self._texts.items()}
@@ -103,7 +104,7 @@ class Rows:
     def _each(self, work: Callable[[_Stored], T]) -> Iterator[T]:
         return in_order(partial(work, stored) for stored in self._stored)
 
-    def _read(self) -> Iterator[_Stored]:
+    def _read(self, complain: Complain | None) -> Iterator[_Stored]:
         fields, spool = self._plan.fields, Spool(share=0.5)
         names, sources = {f.id: f.name for f in fields}, {s for s, _ in self._shifted.values()}
         numeric = [f for f in fields if f.id in sources and f.kind == Kind.NUMBER and not f.label]
@@ -116,7 +117,7 @@ class Rows:
             return spool.store(PackedBatch.of(batch, names)), batch.ids, doubts
 
         rows = 0
-        for handle, ids, doubts in self._dataset.map(fields, keep):
+        for handle, ids, doubts in self._dataset.map(fields, keep, complain=complain):
             self.doubts.merge(doubts)
             if len(ids):
                 yield _Stored(handle, int(ids[0]), rows, len(ids))

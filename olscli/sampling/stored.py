@@ -19,7 +19,9 @@ class Packed(NamedTuple):
 
     @staticmethod
     def of(cells: pl.Series) -> "Packed":
-        if cells.dtype == pl.Float64 or (cells.dtype == pl.Int64 and not cells.has_nulls()):
+        # NaN can stand for a gap only where it is not also a value.
+        gaps_fit = cells.dtype == pl.Float64 and not (cells.has_nulls() and cells.is_nan().any())
+        if gaps_fit or (cells.dtype == pl.Int64 and not cells.has_nulls()):
             return Packed(
                 cells.name, cells.to_numpy(), "with gaps" if cells.has_nulls() else "whole"
             )

@@ -24,7 +24,7 @@ from olscli.stats.stream import Stream
 
 # The most sums that one pass holds, as a dense table and as a sparse one.
 _CELLS = 12_000_000
-_ENTRIES = 6_000_000
+_ENTRIES = 3_000_000
 # An effect with no more levels than this joins the dummies.
 _FEW_LEVELS = 1_000
 

@@ -1,5 +1,6 @@
 """Clusters and fixed effects as integer codes, and the rows that are alone in an effect."""
 
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -51,8 +52,9 @@ def without_singletons(blocks: Stream[Block], keys: list[Key]) -> Stream[Block]:
 
 def all_codes(blocks: Stream[Block], keys: list[Key]) -> list[Ints]:
     """Every row's levels, in the smallest type that holds them."""
-    types = [np.min_scalar_type(-len(key.group)) for key in keys]
-    parts = blocks.map(
-        lambda block: [block.codes[k.slot].astype(t) for k, t in zip(keys, types, strict=True)]
-    ).collect()
-    return [np.concatenate(codes) for codes in zip(*parts, strict=True)]
+    rows = blocks.map(lambda block: len(block.ids)).collect()
+    codes = [np.empty(sum(rows), np.min_scalar_type(-len(key.group))) for key in keys]
+    for block, end in zip(blocks, accumulate(rows), strict=True):
+        for out, key in zip(codes, keys, strict=True):
+            out[end - len(block.ids) : end] = block.codes[key.slot]
+    return codes

@@ -52,7 +52,8 @@ def _sparse_parts(
     packed: Ints = np.empty(len(first), np.int32 if shape[0] << bits < 2**31 else np.int64)
     for part in slices(len(first), _CHUNK):
         rider = second[part] if weights is None else np.arange(part.start, part.stop)
-        packed[part] = first[part].astype(packed.dtype) << bits | rider
+        np.left_shift(first[part], bits, out=packed[part], dtype=packed.dtype)
+        packed[part] |= rider
     packed.sort()
     starts = np.searchsorted(packed, np.arange(shape[0] + 1, dtype=packed.dtype) << bits)
     step = max(_CHUNK, 4 * shape[1])

@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from olscli.stats.arrays import Floats
+from olscli.stats.arrays import Floats, slices
+
+_IN_CACHE = 16_384
 
 
 def t_tails(t: Any, df: Any) -> Floats:
@@ -15,12 +17,15 @@ def t_tails(t: Any, df: Any) -> Floats:
 
 def f_tail(f: Any, df1: Any, df2: Any) -> Floats:
     """P(F > f); NaN where it is undefined."""
-    f, df1, df2 = np.broadcast_arrays(*(np.asarray(v, float) for v in (f, df1, df2)))
-    valid = (df1 > 0) & (df2 > 0)
+    a, b = np.broadcast_arrays(np.asarray(df2, float) / 2, np.asarray(df1, float) / 2)
+    f, a, b, log_beta = np.broadcast_arrays(np.asarray(f, float), a, b, _log_beta(a, b))
+    valid = ~np.isnan(log_beta)
     tail = np.where(valid & (f == 0), 1.0, np.nan)
     valid &= (f > 0) & np.isfinite(f)
-    if valid.any():
-        tail[valid] = _beta(df2[valid] / 2, df1[valid] / 2, f[valid] * df1[valid] / df2[valid])
+    f, a, b, log_beta = f[valid], a[valid], b[valid], log_beta[valid]
+    for some in slices(len(f), _IN_CACHE):
+        f[some] = _beta(a[some], b[some], f[some] * b[some] / a[some], log_beta[some])
+    tail[valid] = f
     return tail
 
 
@@ -57,10 +62,10 @@ def chi2_tail(statistic: float, df: int) -> float:
     return min(1.0, math.fsum(terms) + (math.erfc(math.sqrt(x)) if half else 0.0))
 
 
-def _beta(a: Floats, b: Floats, odds: Floats) -> Floats:
+def _beta(a: Floats, b: Floats, odds: Floats, log_beta: Floats) -> Floats:
     """The regularised incomplete beta function at x = 1 / (1 + odds)."""
     x, y = 1 / (1 + odds), odds / (1 + odds)
-    front = np.exp(-a * np.log1p(odds) - b * np.log1p(1 / odds) - _log_beta(a, b))
+    front = np.exp(-a * np.log1p(odds) - b * np.log1p(1 / odds) - log_beta)
     flip = y * (a + 1) < x * (b + 1)  # The fraction converges on the near side of the mean.
     part = front / _fraction(*np.where(flip, [b, a, y, x], [a, b, x, y]))
     return np.where(flip, 1 - part, part)
@@ -71,20 +76,32 @@ def _fraction(a: Floats, b: Floats, x: Floats, y: Floats) -> Floats:
     gap = a * y - b * x + 1
     value = a * gap / (a + 1)
     c, d = value, np.zeros_like(value)
+    found, left = np.empty_like(value), np.arange(len(value))
     for m in range(1, 100_000):
-        shrink = m * (b - m) * x / (a + 2 * m - 1)
-        top = (a + m - 1) * (a + b + m - 1) * x * shrink / (a + 2 * m - 1)
-        bottom = m + shrink + (a + m) * (gap + m * (1 + y)) / (a + 2 * m + 1)
+        reach = x / (a + (2 * m - 1))
+        shrink = m * (b - m) * reach
+        top = (a + (m - 1)) * (a + b + (m - 1)) * shrink * reach
+        bottom = m + shrink + (a + m) * (gap + m * (1 + y)) / (a + (2 * m + 1))
         c, d = bottom + top / c, 1 / (bottom + top * d)
         value = value * c * d
-        if m % 4 == 0 and np.abs(c * d - 1).max() < 2e-15:
-            break
-    return value
+        if m % 4 == 0:
+            found[left] = value
+            if not len(going := np.flatnonzero(np.abs(c * d - 1) >= 2e-15)):
+                break
+            state = (a, b, x, y, gap, value, c, d)
+            left, (a, b, x, y, gap, value, c, d) = left[going], (v[going] for v in state)
+    return found
 
 
 def _log_beta(a: Floats, b: Floats) -> Floats:
-    pairs, inverse = np.unique(np.minimum(a, b) + 1j * np.maximum(a, b), return_inverse=True)
-    return np.array([_one_log_beta(pair.real, pair.imag) for pair in pairs.tolist()])[inverse]
+    """NaN unless both are positive. Many groups share a few degrees of freedom."""
+    (firsts, i), (seconds, j) = (np.unique(v, return_inverse=True) for v in (a, b))
+    pairs, inverse = np.unique(i * len(seconds) + j, return_inverse=True)
+    each = zip(
+        firsts[pairs // len(seconds)].tolist(), seconds[pairs % len(seconds)].tolist(), strict=True
+    )
+    found = [_one_log_beta(*sorted(pair)) if pair[0] > 0 < pair[1] else math.nan for pair in each]
+    return np.array(found)[inverse]
 
 
 def _one_log_beta(small: float, large: float) -> float:

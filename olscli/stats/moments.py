@@ -99,7 +99,7 @@ def any_row(rows: Stream[Rows], shape: tuple[int, int]) -> Floats:
             anchor[groups, at] = vector[chosen]
 
     anchor = (rows if shape[0] > 1 else rows.first()).fold(
-        lambda: np.full(shape, np.nan), add, lambda a, b: np.where(np.isnan(a), b, a)
+        lambda: np.full(shape, np.nan, order="F"), add, lambda a, b: np.where(np.isnan(a), b, a)
     )
     anchor[np.isnan(anchor)] = anchor[:, 0] = 0
     return anchor

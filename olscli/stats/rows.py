@@ -52,10 +52,14 @@ class Rows(NamedTuple):
         )
 
     def minus(self, anchor: Floats) -> "Rows":
-        dense = np.empty((len(self.dense), self.size))
-        for out, at, vector in zip(dense, self.columns, self.dense, strict=True):
-            np.subtract(vector, self.pick(anchor, at) if at else 0.0, out=out)
-        return self._replace(dense=dense)
+        # numpy would otherwise convert the groups each time that it indexes by them.
+        rows = self._replace(
+            dense=np.empty((len(self.dense), self.size)),
+            group=None if self.group is None else self.group.astype(np.intp, copy=False),
+        )
+        for out, at, vector in zip(rows.dense, self.columns, self.dense, strict=True):
+            np.subtract(vector, rows.pick(anchor, at) if at else 0.0, out=out)
+        return rows
 
     def mapped(self, change: Callable[[Floats], Floats]) -> "Rows":
         sparse = [(at, change(values)) for at, values in self.sparse]

@@ -110,11 +110,25 @@ def _cholesky(correlation: Floats, scale: Floats) -> tuple[Floats, Floats, Float
     lower = np.linalg.cholesky(correlation)
     safe = np.where(scale > 0, scale, 1.0)
     norms = diagonal(lower) / safe
-    combinations = np.tril(np.linalg.inv(lower)) * safe[:, None, :] * norms[:, :, None]
+    combinations = _lower_inverse(lower) * safe[:, None, :] * norms[:, :, None]
     diagonal(combinations)[:] = 1
     projection = lower[:, -1] / safe[:, -1:]
     projection[:, -1] = 0
     return combinations, norms**2 * (scale > 0), projection
+
+
+def _lower_inverse(lower: Floats) -> Floats:
+    """By halves: a third of a general inverse's work, and no call for each of many groups."""
+    half = lower.shape[1] // 2
+    if not half:
+        return 1 / lower
+    if len(lower) < half < 32:
+        return np.tril(np.linalg.inv(lower))
+    inverse = np.zeros_like(lower)
+    inverse[:, :half, :half] = top = _lower_inverse(lower[:, :half, :half])
+    inverse[:, half:, half:] = bottom = _lower_inverse(lower[:, half:, half:])
+    inverse[:, half:, :half] = -bottom @ (lower[:, half:, :half] @ top)
+    return inverse
 
 
 def _eliminate(gram: Double, used: Mask, noise: Floats) -> tuple[Double, Floats, Floats]:

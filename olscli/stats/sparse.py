@@ -6,46 +6,65 @@ import numpy as np
 
 from olscli.stats.arrays import Floats, Ints, slices
 
-_PENDING = 1 << 20
+_PENDING = 1 << 19
+_BANDS = 8
 _DENSE_CELLS = 2_000_000
 # BLAS multiplies about this many times as fast as scipy's sparse product.
 _BLAS_LEAD = 100
 
 
 class Sums:
-    """A sparse matrix that a fold adds to."""
+    """A sparse matrix that a fold adds to, held in bands of rows so that no step copies it all."""
 
     def __init__(self, shape: tuple[int, int]) -> None:
         from scipy.sparse import csr_array
 
-        self._total = csr_array(shape)
-        self._pending: list[tuple[Ints, Ints, Any]] = []
+        self._shape, self._spans = shape, slices(shape[0], -(-shape[0] // _BANDS))
+        self._bands = [csr_array((span.stop - span.start, shape[1])) for span in self._spans]
+        self._full: dict[int, Floats] = {}  # the columns that every row adds to
+        self._pending: list[tuple[Ints, Ints, Floats]] = []
 
     def add(self, rows: Ints, slots: list[tuple[Any, Floats]]) -> None:
         """Add each slot's values at these rows, in its one column or its column for each."""
         for at, values in slots:
-            if isinstance(at, int) and (low := rows.min()) + len(rows) > rows.max():
-                sums = np.bincount(rows - low, values)
-                found = np.flatnonzero(sums)
-                self._pending.append((found + low, np.broadcast_to(at, len(found)), sums[found]))
+            if not isinstance(at, int):
+                self._pending.append((rows, at.astype(np.int32), values))
             else:
-                self._pending.append((rows, np.broadcast_to(at, len(rows)), values))
-        if sum(len(part[0]) for part in self._pending) > max(_PENDING, self._total.nnz // 4):
-            self.matrix()
+                if at not in self._full:
+                    self._full[at] = np.zeros(self._shape[0])
+                np.add.at(self._full[at], rows, values)
+        if sum(len(part[0]) for part in self._pending) > _PENDING:
+            self._flush()
 
     def __iadd__(self, other: "Sums") -> "Sums":
-        self._total = self.matrix() + other.matrix()
+        for at, values in other._full.items():
+            self._full[at] = values + self._full.get(at, 0.0)
+        self._pending += other._pending
+        for at in reversed(range(len(self._bands))):
+            self._bands[at] += other._bands.pop()
         return self
 
     def matrix(self) -> Any:
+        from scipy.sparse import vstack
+
+        while self._full:
+            at, values = self._full.popitem()
+            self.add(np.arange(len(values)), [(np.full(len(values), at), values)])
+        self._flush()
+        bands, self._bands = self._bands, []
+        return vstack(bands, format="csr")
+
+    def _flush(self) -> None:
         from scipy.sparse import csr_array
 
         if self._pending:
             parts = zip(zip(*self._pending, strict=True), (np.int32, np.int32, float), strict=True)
             rows, columns, values = (np.concatenate(part, dtype=kind) for part, kind in parts)
             self._pending = []
-            self._total = self._total + csr_array((values, (rows, columns)), self._total.shape)
-        return self._total
+            fresh = csr_array((values, (rows, columns)), self._shape)
+            for at, span in enumerate(self._spans):
+                if fresh.indptr[span.start] < fresh.indptr[span.stop]:
+                    self._bands[at] += fresh[span]
 
 
 def gram(matrix: Any, weights: Floats | None = None) -> Floats:

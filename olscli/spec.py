@@ -1,6 +1,14 @@
 """What was asked."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+# Each kind of standard error, and its class in estimation/covariances.
+ERRORS = {
+    "classical": "classical.Classical",
+    **dict.fromkeys(("hc0", "hc1", "hc2", "hc3"), "heteroskedastic.Heteroskedastic"),
+    "cluster": "cluster.Clustered",
+    "hac": "newey_west.NeweyWest",
+}
 
 
 class Reading(NamedTuple):
@@ -21,39 +29,42 @@ class Reading(NamedTuple):
 
 
 class Data(NamedTuple):
-    paths: tuple[str, ...]
+    paths: tuple[Any, ...]  # or data frames
     reading: Reading = Reading()
-    scheduler: str | None = None
-
-
-class Inference(NamedTuple):
-    se: str = "classical"  # or hc0 to hc3, hac, cluster
-    clusters: tuple[str, ...] = ()
-    lags: int | None = None
-    time: str | None = None
-    level: float = 0.95
 
 
 class Spec(NamedTuple):
-    """One model, in the user's words. Either `y` or `formula` is set."""
+    """One model, in the user's words. With neither `y` nor `formula`, the data's two columns."""
 
     y: str | None = None
     x: tuple[str, ...] = ()
     formula: str | None = None
+    endogenous: tuple[str, ...] = ()
+    instruments: tuple[str, ...] = ()
     log_y: bool = False
     log_x: bool = False
     intercept: bool | None = None  # None leaves it to the formula
     where: str | None = None
     weights: str | None = None
+    frequency: str | None = None
     absorb: tuple[str, ...] = ()
     references: tuple[str, ...] = ()  # each COL=LEVEL
     by: tuple[str, ...] = ()
-    inference: Inference = Inference()
+    unit: str | None = None
+    time: str | None = None
+    step: str | None = None
+    se: str | None = None  # None leaves it to `clusters`
+    clusters: tuple[str, ...] = ()
+    lags: int | None = None
+    level: float = 0.95
+    # What a command adds:
     treatment: str | None = None  # a category that goes before the terms
+    keys: tuple[str, ...] = ()  # further columns of labels, such as an experiment's blocks
+    ordered: bool = False  # whether it uses `unit` and `time` itself
+    own_rows: bool = False  # whether rows that lack only this y still serve the other models
 
 
 class Experiment(NamedTuple):
-    treatment: str
     control: str | None
     permutations: int | None
     seed: int
@@ -62,11 +73,22 @@ class Experiment(NamedTuple):
 class Population(NamedTuple):
     """y = beta0 + beta1·x + u, for `simulate`."""
 
-    beta0: float
-    beta1: float
-    sigma: float
-    x_mean: float
-    x_sd: float
-    heteroskedastic: bool
-    endogeneity: float
-    errors: str  # normal, skewed or heavy
+    beta0: float = 1.0
+    beta1: float = 0.5
+    sigma: float = 1.0
+    x_mean: float = 1.0
+    x_sd: float = 1.0
+    heteroskedastic: bool = False
+    endogeneity: float = 0.0
+    errors: str = "normal"  # or skewed, or heavy
+
+
+class Trials(NamedTuple):
+    """The samples that `simulate` draws, and how each is fitted."""
+
+    sizes: list[int]
+    reps: int
+    seed: int
+    intercept: bool
+    se: str
+    level: float

@@ -4,18 +4,21 @@ import sys
 
 import pytest
 
+BELOW = {"sampling", "reading", "formula", "stats", "numpy"}
 MAY_IMPORT = {
-    "cli": {"questions", "reading", "render", "typer", "rich", "orjson"},
-    "questions": {"estimation", "sampling", "reading", "formula", "stats", "numpy"},
-    "estimation": {"sampling", "reading", "formula", "stats", "numpy"},
-    "sampling": {"reading", "formula", "stats", "numpy", "polars"},
-    "reading": {"stats", "numpy", "polars", "orjson"},
+    "cli": {"commands", "questions", "reading", "render", "typer", "rich"},
+    "commands": {"questions", "estimation", "sampling", "render", "polars"},
+    "questions": {"estimation", "polars", *BELOW},
+    "estimation": {"scipy", *BELOW},
+    "sampling": {"polars", "pyarrow", *BELOW},
+    "reading": {"stats", "numpy", "polars", "pyarrow"},
     "formula": set(),
-    "stats": {"numpy"},
-    "render": {"rich", "orjson"},
-    "olscli": set(),
+    "stats": {"numpy", "scipy"},
+    "render": {"formula", "rich", "numpy", "polars"},
+    "results": {"render"},  # only so that a result can print itself
+    "olscli": {"commands"},  # the Python interface
 }
-WATCHED = set(MAY_IMPORT).union(*MAY_IMPORT.values()) | {"scipy"}
+WATCHED = set(MAY_IMPORT).union(*MAY_IMPORT.values())
 
 
 def test_imports_run_one_way(root):
@@ -32,7 +35,7 @@ def test_imports_run_one_way(root):
                 )
                 found |= {name.removeprefix("olscli.").partition(".")[0] for name in names}
         layer = path.relative_to(root).parent.parts[:2][-1]
-        assert found & WATCHED <= MAY_IMPORT[layer] | {layer, "olscli"}, path
+        assert found & WATCHED <= MAY_IMPORT[layer] | {layer, "olscli", "results"}, path
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,8 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 
-from olscli.cli.commands import COMMANDS, build
+from olscli import COMMANDS
+from olscli.cli.commands import build
 from olscli.cli.messages import say
 from olscli.errors import OlsError
 

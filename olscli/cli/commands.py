@@ -6,9 +6,7 @@ from typing import Annotated
 
 import typer
 
-from olscli import __version__
-
-COMMANDS = ("fit", "describe", "explain", "check", "plot", "predict", "compare", "ate", "simulate")
+from olscli import COMMANDS, __version__
 
 _HELP = """Linear regression for the command line: exact, streaming and fast.
 

@@ -1,24 +1,18 @@
-from olscli.cli import options as o
+from olscli.cli.options import Files, command
+from olscli.cli.output import OutputOptions, output_of
 from olscli.cli.progress import progress
-from olscli.cli.request import (
-    data_of,
-    output_of,
-)
-from olscli.render.describe import describe_document, describe_records
+from olscli.commands import describe as api
 
 
-@o.grouped
-def describe(files: o.Files = None, *, reading: o.InputOptions, writing: o.OutputOptions) -> None:
+@command
+def describe(files: Files, options: api.Options, writing: OutputOptions) -> None:
     """List the columns, and say how the file was read.
 
     \b
       olscli describe wages.csv
       olscli describe export.csv --sep ';' --decimal , --json
     """
-    data = data_of(files, reading)
-    output = output_of(writing, data.paths)
+    output = output_of(writing, files)
     with progress():
-        from olscli.questions import describe as analysis
-
-        result = analysis.describe(data)
-    output.emit(result, result["notes"], describe_document, describe_records)
+        result = api.describe(files, **options)
+    output.emit(result)

@@ -1,31 +1,18 @@
-from olscli.cli import options as o
+from olscli.cli.options import Files, Formula, command
+from olscli.cli.output import OutputOptions, output_of
 from olscli.cli.progress import progress
-from olscli.cli.request import (
-    data_of,
-    output_of,
-    spec_of,
-)
-from olscli.render.explain import explain_document, explain_records
+from olscli.commands import explain as api
 
 
-@o.grouped
-def explain(
-    files: o.Files = None,
-    *,
-    model: o.ModelOptions,
-    reading: o.InputOptions,
-    writing: o.OutputOptions,
-) -> None:
+@command
+def explain(files: Files, formula: Formula, options: api.Options, writing: OutputOptions) -> None:
     """Say what the numbers mean, and show the work.
 
     \b
       olscli explain wages.csv --y wage --x educ --log-y
       olscli explain wages.csv -f 'log(wage) ~ female + exper + exper^2'
     """
-    spec, data = spec_of(model), data_of(files, reading)
-    output = output_of(writing, data.paths)
+    output = output_of(writing, files)
     with progress():
-        from olscli.questions import explain as analysis
-
-        result = analysis.explain(data, spec)
-    output.emit(result, result["notes"], explain_document, explain_records)
+        result = api.explain(files, formula, **options)
+    output.emit(result)

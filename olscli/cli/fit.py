@@ -1,38 +1,12 @@
-from typing import Annotated
-
-from olscli.cli import options as o
+from olscli.cli.options import Files, Formula, command
+from olscli.cli.output import OutputOptions, output_of
 from olscli.cli.progress import progress
-from olscli.cli.request import (
-    data_of,
-    output_of,
-    refuse_if,
-    spec_of,
-)
-from olscli.render.fit import fit_document, fit_records
-from olscli.render.groups import groups_document
+from olscli.commands import fit as api
+from olscli.options import refuse_if
 
 
-@o.grouped
-def fit(
-    files: o.Files = None,
-    *,
-    model: o.ModelOptions,
-    by: o.By = None,
-    standardize: Annotated[
-        bool, o.option("Model", "--standardize", None, "Add each slope per standard deviation.")
-    ] = False,
-    test: Annotated[
-        o.Texts,
-        o.option(
-            "Inference", "--test", "TEXT", "A Wald test: 'a = b' or 'a = 0, b = 0'. Repeatable."
-        ),
-    ] = None,
-    vcov: Annotated[
-        bool, o.option("Inference", "--vcov", None, "Add the coefficients' covariance matrix.")
-    ] = False,
-    reading: o.InputOptions,
-    writing: o.OutputOptions,
-) -> None:
+@command
+def fit(files: Files, formula: Formula, options: api.Options, writing: OutputOptions) -> None:
     """Estimate coefficients, standard errors and R-squared.
 
     \b
@@ -41,15 +15,13 @@ def fit(
       olscli fit wages.csv --y wage --x educ --by region --robust
       cat wages.csv | olscli fit --y wage --x educ --json
     """
-    spec, data = spec_of(model, by), data_of(files, reading, distributed=True)
-    output = output_of(writing, data.paths)
+    output = output_of(writing, files)
     refuse_if(
-        vcov and output.format != "json" and (by or output.format == "csv"),
+        "vcov" in options
+        and output.format != "json"
+        and ("by" in options or output.format == "csv"),
         "A covariance matrix has no place in this table. Add --json to --vcov.",
     )
-    refuse_if(standardize and not (spec.x or spec.formula), "--standardize needs an --x.")
     with progress():
-        from olscli.questions import fit as analysis
-
-        results = analysis.fit(data, spec, standardize, test or (), vcov)
-    output.emit_groups(results, fit_document, groups_document, fit_records)
+        result = api.fit(files, formula, **options)
+    output.emit(result)

@@ -2,24 +2,30 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Sequence
-from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Sequence
+from typing import Annotated, Any, NamedTuple, TypedDict
 
-from msgspec.structs import asdict
-
+from olscli import render
 from olscli.cli.destination import check_target, writing
 from olscli.cli.messages import report, screen_of
 from olscli.errors import UsageError
-from olscli.render.document import Document, Records
-from olscli.render.terminal import Screen, as_text, show
-from olscli.results import Note
-
-R = TypeVar("R")
+from olscli.options import Option, refuse_if
+from olscli.render.terminal import Screen, show
 
 TEXT_FORMATS = ("table", "json", "csv", "markdown", "latex")
 FIGURE_FORMATS = ("png", "svg", "pdf")
 _EXTENSIONS = {"txt": "table", "md": "markdown", "tex": "latex", "pq": "parquet"}
+
+
+# fmt: off
+class OutputOptions(TypedDict, total=False):
+    json: Annotated[bool, Option("Output", None, "The same as --format json.")]
+    format: Annotated[str, Option("Output", "KIND", "table, json, csv, markdown or latex.")]
+    output: Annotated[str, Option("Output", "FILE",
+        "Write to this file. Its extension picks the format.", "-o")]
+    digits: Annotated[int, Option("Output", "N",
+        "Significant digits in tables; 4 unless given.", low=1, high=17)]
+# fmt: on
 
 
 class Output(NamedTuple):
@@ -27,58 +33,30 @@ class Output(NamedTuple):
     path: str | None
     digits: int
 
-    def emit(
-        self,
-        result: R,
-        notes: Iterable[Note],
-        document: Callable[[R, int], Document],
-        records: Callable[[R], Records],
-    ) -> None:
-        """Write a result. `document` lays it out to some digits, and `records` as tidy data."""
-        if self.format == "table" and not self.path and screen_of(sys.stdout).colour:
-            show(document(result, self.digits), screen_of(sys.stdout))
+    def emit(self, result: Any, **style: Any) -> None:
+        screen = Screen(None) if self.path else screen_of(sys.stdout)
+        if self.format == "table" and screen.colour:
+            show(render.document(result, self.digits, **style), screen)
         else:
-            content = self._content(
-                result, partial(document, result, self.digits), partial(records, result)
-            )
+            content = render.export(result, self.format, screen, self.digits, **style)
             with writing(self.path) as stream:
                 stream.write(content)
-        report(notes)
-
-    def emit_groups(
-        self,
-        results: Sequence[Any],
-        one: Callable[[Any, int], Document],
-        several: Callable[[Sequence[Any], int], Document],
-        records: Callable[[Sequence[Any]], Records],
-    ) -> None:
-        """Write a result for each --by group, or the only result."""
-        notes = (note for result in results for note in result["notes"])
-        if "group" in results[0]:
-            self.emit(results, notes, several, records)
-        else:
-            self.emit(results[0], notes, one, lambda result: records([result]))
-
-    def _content(
-        self, result: object, document: Callable[[], Document], records: Callable[[], Records]
-    ) -> bytes:
-        if self.format == "json":
-            import orjson
-
-            options = orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY
-            return orjson.dumps(result, option=options, default=asdict)
-        if self.format == "table":
-            screen = Screen(None) if self.path else screen_of(sys.stdout)
-            return as_text(document(), screen).encode(screen.encoding, "replace")
-        from olscli.render import markup
-
-        if self.format == "csv":
-            return markup.as_csv(records()).encode()
-        render = markup.as_markdown if self.format == "markdown" else markup.as_latex
-        return render(document()).encode()
+        report(result.notes)
 
 
-def choose(
+def output_of(
+    o: OutputOptions, inputs: Sequence[str], allowed: Sequence[str] = TEXT_FORMATS
+) -> Output:
+    asked = [*([o["format"].lower()] if "format" in o else []), *["json"] * ("json" in o)]
+    format_, path = _choose(asked, o.get("output"), allowed, inputs)
+    refuse_if(
+        "digits" in o and format_ not in ("table", "markdown", "latex"),
+        f"--digits is for tables; {format_} keeps full precision.",
+    )
+    return Output(format_, path, o.get("digits", 4))
+
+
+def _choose(
     asked: Sequence[str], path: str | None, allowed: Sequence[str], inputs: Sequence[str]
 ) -> tuple[str, str | None]:
     """The format and the path, checked before any work is done."""

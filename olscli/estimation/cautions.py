@@ -1,89 +1,98 @@
 """Notes on a fitted model: what was dropped, and what should be read with care."""
 
 from collections import defaultdict
+from itertools import compress
 
 import numpy as np
 
-from olscli.estimation.model import Model
-from olscli.estimation.variance import Variance
+from olscli.estimation.fit import Fit
 from olscli.phrases import listed
 from olscli.results import Note
+from olscli.stats import inference
 from olscli.stats.arrays import Mask, diagonal
 
-FEW_CLUSTERS = 30
 
-
-def cautions(model: Model, variance: Variance) -> dict[int, list[Note]]:
+def cautions(fit: Fit) -> dict[int, list[Note]]:
     """For each group that has any."""
     notes: dict[int, list[Note]] = defaultdict(list)
-    solution, names, blueprint = model.solution, model.design.names, model.blueprint
-    standing = np.ones(len(model.k), bool)
-    standing[list(model.failures)] = False
+    solution, names, model = fit.solution, fit.design.names, fit.model
+    standing = np.ones(len(fit.n), bool)
+    standing[list(fit.failures)] = False
 
     def add(groups: Mask, code: str, message: str) -> None:
         note = Note(code=code, message=message)
         for group in np.flatnonzero(groups & standing).tolist():
             notes[group].append(note)
 
-    for group, column in np.argwhere((model.used & ~solution.kept)[:, :-1] & standing[:, None]):
-        notes[int(group)].append(Note(code="collinear", message=_repeats(model, group, column)))
-    for factor in blueprint.categories:
-        single = (model.census.levels[factor.slot] > 0).sum(axis=1) == 1
+    for group, column in np.argwhere((fit.used & ~solution.kept)[:, :-1] & standing[:, None]):
+        notes[int(group)].append(Note(code="collinear", message=_repeats(fit, group, column)))
+    for factor in model.categories:
+        single = (fit.counts.levels[factor.slot] > 0).sum(axis=1) == 1
         add(single, "collinear", f"{factor.name} has a single level, so it adds nothing.")
-    inflation = diagonal(solution.whitener) ** 2 * model.moments.variation()
+    inflation = diagonal(solution.whitener) ** 2 * fit.products.moments.variation()
     for column in np.flatnonzero(
         (inflation > 1e12).any(axis=0) | (solution.rounding > 1e-5).any(axis=0)
     ):
-        computed = any(factor.node.args for factor in model.design.columns[column].term)
+        computed = any(factor.node.args for factor in fit.design.columns[column].term)
         add(
             (inflation[:, column] > 1e12) | (computed & (solution.rounding[:, column] > 1e-5)),
             "near_collinear",
             f"{names[column]} very nearly repeats the terms before it, so rounding in the data "
             "moves its coefficient. For a power, centre first, as in I((x - 2000)^2).",
         )
-    flat = model.spread.variation[:, -1] == 0
+    flat = fit.spread.variation[:, -1] == 0
     add(flat, "constant_y", f"{names[-1]} is constant, so there is nothing to explain.")
-    add(model.df == 0, "no_df", "There are as many coefficients as rows, so no standard errors.")
+    add(fit.df == 0, "no_df", "There are as many coefficients as rows, so no standard errors.")
     add(
-        (solution.ssr == 0) & (model.df > 0) & ~flat,
+        (solution.ssr == 0) & (fit.df > 0) & ~flat,
         "perfect_fit",
         "The fit is perfect, so t and p are undefined.",
     )
-    if not blueprint.intercept:
+    if not model.intercept:
         add(
-            model.sums.constant,
+            fit.sums.constant,
             "spans_constant",
             "The terms add up to a constant, so R² and F are those of a model with an intercept.",
         )
-    for name, count in (variance.clusters or {}).items():
-        add(
-            count < FEW_CLUSTERS,
-            "few_clusters",
-            f"{name} has fewer than {FEW_CLUSTERS} clusters, so the standard errors may be too "
-            "small.",
-        )
-    if variance.repaired is not None:
-        add(
-            variance.repaired,
-            "covariance_repaired",
-            "The two-way covariance had negative eigenvalues; they were set to zero, as in fixest.",
-        )
+    for groups, note in fit.variance.cautions:
+        add(groups, note.code, note.message)
+    unknown = np.isnan(inference.variances(solution, fit.covariance)) & solution.kept
+    for group in np.flatnonzero(unknown.any(axis=1) & standing & (fit.df > 0)).tolist():
+        notes[group] += _no_errors(fit, group, unknown[group])
     return notes
 
 
-def _repeats(model: Model, group: int, column: int) -> str:
-    names = model.design.names
-    squares = np.abs(diagonal(model.moments.about(model.solution.anchor).gram.high)[group])
-    shares = np.abs(model.solution.combinations[group, column]) * np.sqrt(squares)
-    others = [names[at] for at in np.flatnonzero(shares[:column] > 1e-7 * shares[column])]
-    within = model.absorbed and squares[column] <= 1e-14 * model.spread.variation[group, column]
-    if model.spread.variation[group, column] == 0:
-        reason = (
-            "it is constant, like the intercept" if model.blueprint.intercept else "it is constant"
+def _no_errors(fit: Fit, group: int, unknown: Mask) -> list[Note]:
+    covariance = fit.covariance
+    lone = unknown & (False if covariance.lone is None else covariance.lone[group])
+    zero = "zero but for rounding" + ", or negative" * (covariance.unrepaired is not None)
+    causes = {
+        "one cluster alone sets it apart from the rest, and clustering cannot measure the noise in "
+        "one cluster": lone,
+        f"its variance comes out as {zero}, as when the terms fit each cluster "
+        "or row exactly": unknown & ~lone,
+    }
+    return [
+        Note(
+            "no_std_error",
+            f"No standard error for {listed(compress(fit.design.names, some))}: {why}.",
         )
+        for why, some in causes.items()
+        if some.any()
+    ]
+
+
+def _repeats(fit: Fit, group: int, column: int) -> str:
+    names = fit.design.names
+    squares = np.abs(diagonal(fit.products.moments.about(fit.solution.anchor).gram.high)[group])
+    shares = np.abs(fit.solution.combinations[group, column]) * np.sqrt(squares)
+    others = [names[at] for at in np.flatnonzero(shares[:column] > 1e-7 * shares[column])]
+    within = fit.absorbed and squares[column] <= 1e-14 * fit.spread.variation[group, column]
+    if fit.spread.variation[group, column] == 0:
+        reason = "it is constant, like the intercept" if fit.model.intercept else "it is constant"
     elif within or not others:
-        reason = f"the fixed effects of {listed(model.absorbed)} absorb it"
-        reason = reason if model.absorbed else "it is constant but for rounding"
+        reason = f"the fixed effects of {listed(fit.absorbed)} absorb it"
+        reason = reason if fit.absorbed else "it is constant but for rounding"
     else:
-        reason = f"it is collinear with {listed(others)}{' and the effects' * bool(model.absorbed)}"
+        reason = f"it is collinear with {listed(others)}{' and the effects' * bool(fit.absorbed)}"
     return f"{names[column]} was dropped: {reason}."

@@ -10,7 +10,7 @@ import numpy as np
 
 from olscli import limits
 from olscli.errors import DataError
-from olscli.estimation.blueprint import Blueprint, Factor
+from olscli.estimation.model import Model, Term
 from olscli.results import INTERCEPT
 from olscli.sampling.blocks import Block
 from olscli.stats.arrays import Ints, Mask
@@ -19,16 +19,17 @@ from olscli.stats.rows import Rows
 
 class Column(NamedTuple):
     name: str
-    term: tuple[Factor, ...]
+    term: Term
     levels: dict[int, int]  # for each category of the term, by key: this column's level
 
 
 class Design:
     """A category gets a column for every level; `used` then leaves out each group's reference."""
 
-    def __init__(self, blueprint: Blueprint, labels: dict[int, list[str]], groups: int = 1) -> None:
-        self.blueprint, self.labels = blueprint, labels
-        sizes = [[len(labels[f.slot]) for f in term if f.categorical] for term in blueprint.terms]
+    def __init__(self, model: Model, labels: dict[int, list[str]], groups: int = 1) -> None:
+        self.model, self.labels = model, labels
+        terms = [*model.terms, *model.instruments]
+        sizes = [[len(labels[f.slot]) for f in term if f.categorical] for term in terms]
         count = sum(map(math.prod, sizes))
         if count > limits.TERMS:
             raise DataError(
@@ -43,7 +44,7 @@ class Design:
             )
         self.columns = [Column(INTERCEPT, (), {})]
         self._starts = []
-        for term in [*blueprint.terms, (blueprint.y,)]:
+        for term in [*terms, (model.y,)]:
             self._starts.append((len(self.columns), term))
             keys = [factor.slot for factor in reversed(term) if factor.categorical]
             for choice in product(*(range(len(labels[key])) for key in keys)):
@@ -54,6 +55,7 @@ class Design:
                 )
                 self.columns.append(Column(":".join(parts), term, levels))
         self.names = [column.name for column in self.columns]
+        self.instruments = np.array([column.term in model.instruments for column in self.columns])
         if len(set(self.names[:-1])) < count + 1:
             twice = next(name for name in self.names if self.names.count(name) > 1)
             raise DataError(f"Two terms would both be named {twice}. Rename one of the columns.")
@@ -79,7 +81,7 @@ class Design:
     def used(self, present: dict[int, Mask], references: dict[int, Ints]) -> Mask:
         """The columns of each group's own model, given its levels and its reference levels."""
         used = np.ones(self.shape, bool)
-        used[:, 0] = self.blueprint.intercept and not self.blueprint.absorb
+        used[:, 0] = self.model.intercept and not self.model.absorb
         contrasted = self.contrasted() if present else {}
         for index, column in enumerate(self.columns):
             for key, level in column.levels.items():
@@ -88,17 +90,36 @@ class Design:
                     used[:, index] &= references[key] != level
         return used
 
-    def contrasted(self) -> dict[tuple[Factor, ...], set[int]]:
-        """R's rule: a category loses its reference level if an earlier term holds the rest."""
-        earlier: list[set[tuple[int, bool]]] = []
-        constant, found = self.blueprint.intercept, {}
-        for term in self.blueprint.terms:
-            factors = {(f.slot, f.categorical) for f in term}
-            found[term] = set[int]()
-            for key in (f.slot for f in term if f.categorical):
-                rest = factors - {(key, True)}
-                if any(rest <= other for other in earlier) if rest else constant:
-                    found[term].add(key)
-                constant |= not rest
-            earlier.append(factors)
+    def contrasted(self) -> dict[Term, set[int]]:
+        """A category loses its reference level if the terms before span the rest of its term."""
+        model = self.model
+        exogenous = [term for term in model.terms if term not in model.endogenous]
+        return _contrasted(exogenous + model.instruments, model.intercept) | _contrasted(
+            model.terms, model.intercept
+        )
+
+    def at_reference(self, term: Term, references: dict[int, Ints]) -> Mask:
+        """For each group, a term's columns that have all of these reference levels."""
+        found = np.zeros(self.shape, bool)
+        for index, column in enumerate(self.columns):
+            if column.term == term:
+                found[:, index] = np.all(
+                    [column.levels[k] == at for k, at in references.items()], 0
+                )
         return found
+
+
+def _contrasted(terms: list[Term], intercept: bool) -> dict[Term, set[int]]:
+    earlier: list[set[tuple[int, bool]]] = [set()] * intercept
+    found = {}
+    for term in terms:
+        factors = {(f.slot, f.categorical) for f in term}
+        # Summing a term over the levels of its categories leaves its other factors.
+        found[term] = {
+            key
+            for key, categorical in factors
+            for other in earlier * categorical
+            if (rest := factors - {(key, True)}) <= other and all(c for _, c in other - rest)
+        }
+        earlier.append(factors)
+    return found

@@ -12,7 +12,7 @@ import numpy as np
 
 from olscli.estimation.dummies import widened
 from olscli.estimation.effects import layout
-from olscli.estimation.model import Equation
+from olscli.estimation.equation import Equation
 from olscli.sampling.blocks import Block, narrowed
 from olscli.sampling.keys import Key
 from olscli.stats import covariance, sparse

@@ -11,13 +11,11 @@ from olscli.phrases import quoted
 
 SHIFTS = ("lag", "lead", "diff")
 # The fewest and the most arguments of each.
-FUNCTIONS = {
-    **dict.fromkeys(("log", "log2", "log10", "log1p", "exp", "sqrt", "abs", "asinh"), (1, 1)),
-    **{"floor": (1, 1), "round": (1, 2), "min": (2, 100), "max": (2, 100), "if": (3, 3)},
-    **dict.fromkeys(("missing", "lower", "year", "quarter", "month", "weekday", "I", "C"), (1, 1)),
-    **dict.fromkeys(SHIFTS, (1, 2)),
-    **dict.fromkeys(("row", "line"), (0, 0)),
-}
+FUNCTIONS = dict.fromkeys(("log", "log2", "log10", "log1p", "exp", "sqrt", "abs", "asinh"), (1, 1))
+FUNCTIONS |= {"floor": (1, 1), "round": (1, 2), "min": (2, 100), "max": (2, 100), "if": (3, 3)}
+FUNCTIONS |= dict.fromkeys(("missing", "lower", "year", "quarter", "month", "weekday"), (1, 1))
+FUNCTIONS |= {"I": (1, 1), "C": (1, 1), "row": (0, 0), "line": (0, 0)}
+FUNCTIONS |= dict.fromkeys(SHIFTS, (1, 2))
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 
 _RESERVED = ("true", "false", "and", "or", "not", "in")
@@ -73,7 +71,7 @@ class Node(NamedTuple):
         value = self.value
         if self.op == "number" and not value.isdigit():
             value = repr(float(value)).removesuffix(".0")
-        return (self.op, value, *(sorted(args) if self.op in ("+", "*") else args))
+        return (self.op, value, *(sorted(args) if self.op in ("+", "*", ":") else args))
 
     def renamed(self, rename: Callable[[str], str]) -> "Node":
         """With other names for the columns. The text stays as typed."""

@@ -4,99 +4,184 @@ import math
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from itertools import pairwise
+from itertools import combinations, islice, pairwise
 from typing import NamedTuple, Protocol
 
 from olscli import limits
 from olscli.errors import UsageError
-from olscli.formula.syntax import Node, call, column, parse
+from olscli.formula.syntax import SHIFTS, Node, call, column, parse, shift, whole_number
 from olscli.phrases import quoted
 from olscli.spec import Spec
 
 Term = tuple[Node, ...]  # the factors of a product; () is the intercept
-IsColumn = Callable[[str], bool]
 
 # One unit of each logarithm, in natural logs.
 LOG_UNITS = {"log": 1.0, "log2": math.log(2), "log10": math.log(10)}
-_PARTS = re.compile(r"""`[^`]*`|"[^"]*"|'[^']*'|\([^()]*\)|([~|])""")
+_MARKS = re.compile(r"""`[^`]*`|"[^"]*"|'[^']*'|[()~|,]""")
+
+
+class Columns(NamedTuple):
+    """The data's columns, as far as a formula needs them."""
+
+    names: list[str]
+    has: Callable[[str], bool]
+    identify: Callable[[str], str]  # gives one spelling for each column, or refuses the name
+
+    def read(self, text: str) -> Node:
+        """A text that is a column's name is that column, alone or inside one function."""
+        text = text.strip()
+        wrapped = re.fullmatch(r"(log|sqrt|C|lag|lead|diff)\((.+)\)", text)
+        # Two words, or one number, can only be a misspelt name: report it as one.
+        misspelt = re.fullmatch(r"[0-9]+|[\w .]+(?: \([^()]*\))?", text)
+        if self.has(text) or (misspelt and not re.search(r"\b(and|or|not|in)\b", text)):
+            node = column(text)
+        elif wrapped and self.has(wrapped[2]):
+            function, inner = wrapped[1], column(wrapped[2].strip())
+            node = shift(function, inner, 1) if function in SHIFTS else call(function, inner)
+        else:
+            node = parse(text)
+        return node.renamed(self.identify)
+
+    def each(self, texts: Iterable[str]) -> list[Node]:
+        """The values of an option that may be repeated, or given a list with commas."""
+        parts = ([text] if self.has(text) else split(text, ",")[0] for text in texts)
+        return [self.read(part) for some in parts for part in some]
+
+    def keys(self, texts: Iterable[str]) -> list[Node]:
+        """Clusters or effects: columns, and a^b or a:b for their combinations."""
+        nodes = [part for node in self.each(texts) for part in _parts(node, "+")]
+        return [_key(node) for node in nodes]
 
 
 class Formula(NamedTuple):
     y: Node
-    terms: list[Term]
+    terms: list[Term]  # the exogenous ones
     intercept: bool
-    absorb: list[str]
+    absorb: list[Node]
+    endogenous: list[Term]
+    instruments: list[Term]
 
 
-def split_formula(formula: str) -> tuple[str, str, str]:
-    """The three parts of 'y ~ terms | effects'."""
-    marks = [match for match in _PARTS.finditer(formula) if match[1]]
-    edges = [-1, *(mark.start() for mark in marks), len(formula)]
-    parts = [formula[a + 1 : b].strip() for a, b in pairwise(edges)]
-    if "".join(mark[1] for mark in marks) not in ("~", "~|") or not all(parts):
+def split(text: str, marks: str) -> tuple[list[str], str]:
+    """The parts between some marks that stand outside brackets and quotes, and those marks."""
+    depth, found = 0, []
+    for match in _MARKS.finditer(text):
+        depth += (match[0] == "(") - (match[0] == ")")
+        if depth <= 0 and match[0] in marks:
+            found.append(match.start())
+    parts = [text[a + 1 : b].strip() for a, b in pairwise([-1, *found, len(text)])]
+    return parts, "".join(text[at] for at in found)
+
+
+def split_formula(formula: str) -> tuple[str, str, str, str, str]:
+    """The parts of 'y ~ terms | effects | endogenous ~ instruments'; empty if left out."""
+    parts, marks = split(formula, "~|")
+    if marks not in ("~", "~|", "~|~", "~||~") or not all(parts):
         raise UsageError(
-            f"Cannot read the formula {quoted(formula)}. Write 'y ~ a + b' or 'y ~ a + b | firm'."
+            f"Cannot read the formula {quoted(formula)}. Write 'y ~ a + b', with effects as "
+            "'y ~ a | firm', and with instruments as 'y ~ a | d ~ z' or 'y ~ a | firm | d ~ z'."
         )
-    return parts[0], parts[1], "".join(parts[2:])
+    y, terms, *rest = parts
+    effects = rest.pop(0) if len(rest) % 2 else ""
+    endogenous, instruments = rest or ["", ""]
+    return y, terms, "" if effects == "0" else effects, endogenous, instruments
 
 
 def mentioned(spec: Spec) -> list[list[list[str]]]:
     """For each text in the model, the sets of column names that would explain it."""
     texts = [*split_formula(spec.formula)] if spec.formula else [spec.y, *spec.x]
-    texts += [spec.where, spec.weights, spec.inference.time, spec.treatment]
+    texts += [spec.where, spec.weights, spec.frequency, spec.unit, spec.time, spec.treatment]
+    texts += [*spec.endogenous, *spec.instruments, *spec.absorb, *spec.by, *spec.clusters]
     readings = []
-    for text in filter(None, (*texts, *spec.absorb, *spec.by, *spec.inference.clusters)):
+    for text in filter(None, (*texts, *spec.keys)):
         readings.append([[text]])
         with suppress(UsageError):  # It may still be a column's name.
-            readings[-1] += filter(None, [parse(text).columns])
+            nodes = [parse(part) for part in split(text, ",")[0]]
+            names = [name for node in nodes for name in node.columns if name != "."]
+            readings[-1] += [names] if names or not text.isdigit() else []
     return readings
 
 
-def expression(text: str, is_column: IsColumn) -> Node:
-    """A text that is a column's name is that column, alone or inside one function."""
-    if is_column(text):
-        return column(text.strip())
-    wrapped = re.fullmatch(r"\s*(log|sqrt|C)\((.+)\)\s*", text)
-    if wrapped and is_column(wrapped[2]):
-        return call(wrapped[1], column(wrapped[2].strip()))
-    # Two words, or one number, can only be a misspelt name: report it as one.
-    if re.fullmatch(r"[0-9]+|[\w .]+(?: \([^()]*\))?", text.strip()) and not re.search(
-        r"\b(and|or|not|in)\b", text
-    ):
-        return column(text.strip())
-    return parse(text)
-
-
-def formula_of(spec: Spec, is_column: IsColumn) -> Formula:
-    absorb = list(spec.absorb)
-    if spec.formula:
-        outcome, right, effects = split_formula(spec.formula)
-        sides = [parse(right) if right in ("0", "1") else expression(right, is_column)]
-        absorb += _effects(expression(effects, is_column)) if effects else []
-    else:
-        outcome, sides = str(spec.y), [expression(x, is_column) for x in spec.x]
-    y = expression(outcome, is_column)
-    if not y.columns:
+def formula_of(spec: Spec, columns: Columns) -> Formula:
+    y, sides, absorb, endogenous, instruments = _sides(spec, columns)
+    if not y.varies:
         raise _not_a_term(y)
     if spec.log_y and y.op in LOG_UNITS:
         raise UsageError(f"{y.name} is already a logarithm. Leave out --log-y.")
-    terms = _distinct([(), *(term for side in sides for term in _signed(side)[0])])
-    for side in sides:
-        terms = _without(terms, _signed(side)[1], side, bool(spec.formula))
+    terms = _terms(sides, columns, bool(spec.formula))
     if spec.intercept and () not in terms:
         raise UsageError("--model full has an intercept, but the formula leaves it out.")
     intercept = spec.intercept is not False and () in terms
-    terms = sorted((term for term in terms if term), key=len)
+    terms, inside, outside = (
+        sorted(filter(None, some), key=len)
+        for some in (terms, _terms(endogenous, columns), _terms(instruments, columns))
+    )
     if absorb and not intercept:
         raise UsageError("Fixed effects include the intercept, so it cannot be left out.")
-    if not terms and (absorb or not intercept):
+    if not (terms or inside) and (absorb or not intercept):
         raise UsageError("This model needs at least one x. Add --x, or a term to the formula.")
     if spec.treatment:
-        terms.insert(0, (call("C", expression(spec.treatment, is_column)),))
+        terms.insert(0, (call("C", columns.read(spec.treatment)),))
     y = call("log", y) if spec.log_y else y
-    if any(term_key(term) == term_key((y,)) for term in terms):
-        raise UsageError(f"{quoted(y.name)} is both y and an x. Choose another x.")
-    return Formula(y, terms, intercept, list(dict.fromkeys(absorb)))
+    _check_roles({"y": [(y,)], "an x": terms, "endogenous": inside, "an instrument": outside})
+    return Formula(y, terms, intercept, absorb, inside, outside)
+
+
+def _sides(
+    spec: Spec, columns: Columns
+) -> tuple[Node, list[Node], list[Node], list[Node], list[Node]]:
+    y, x, effects, endogenous, instruments = spec.y, spec.x, "", "", ""
+    if spec.formula:
+        y, right, effects, endogenous, instruments = split_formula(spec.formula)
+    elif y is None:
+        y, x = _two_columns(columns.names)
+    outcome, absorb = columns.read(y), columns.keys([*spec.absorb, *filter(None, [effects])])
+    inside = columns.each([*spec.endogenous, *filter(None, [endogenous])])
+    outside = columns.each([*spec.instruments, *filter(None, [instruments])])
+    if bool(inside) != bool(outside):
+        raise UsageError("--endog and --instrument go together: give at least one of each.")
+    if not spec.formula:
+        return outcome, columns.each(x), absorb, inside, outside
+    # In a formula, a point stands for every column that has no other part in the model.
+    others = [spec.weights, spec.frequency, spec.unit, spec.time, *spec.by, *spec.clusters]
+    taken = [outcome, *absorb, *inside, *outside, *columns.each(filter(None, others))]
+    dotted = columns._replace(identify=lambda name: name if name == "." else columns.identify(name))
+    side = parse(right) if right in ("0", "1") else dotted.read(right)
+    if "." in side.columns:
+        used = {name for node in taken for name in node.columns}
+        rest = [column(name).renamed(columns.identify) for name in columns.names]
+        side = _with_rest(side, Node("+", tuple(n for n in rest if n.value not in used), text="."))
+    return outcome, [side], absorb, inside, outside
+
+
+def _two_columns(names: list[str]) -> tuple[str, tuple[str]]:
+    if len(names) != 2:
+        raise UsageError(
+            "Name the outcome with --y and each regressor with --x, or give a formula such as "
+            "'y ~ x'. Only a table of two columns needs neither."
+        )
+    first, second = names
+    return (
+        (first, (second,)) if first.lower() == "y" or second.lower() == "x" else (second, (first,))
+    )
+
+
+def _with_rest(node: Node, rest: Node) -> Node:
+    if node.op == "column" and node.value == ".":
+        return rest
+    if node.op not in ("+", "-", "*", ":") and "." in node.columns:
+        raise UsageError(f"A point stands for the other columns, and not in {quoted(node.text)}.")
+    return node._replace(args=tuple(_with_rest(arg, rest) for arg in node.args))
+
+
+def _check_roles(roles: dict[str, list[Term]]) -> None:
+    seen: dict[object, str] = {}
+    for role, terms in roles.items():
+        for term in terms:
+            if (other := seen.setdefault(term_key(term), role)) != role:
+                raise UsageError(
+                    f"{quoted(term_name(term))} is both {other} and {role}. Choose one."
+                )
 
 
 class _Named(Protocol):
@@ -112,11 +197,19 @@ def term_key(term: Term) -> frozenset[object]:
     return frozenset(factor.key for factor in term)
 
 
-def _effects(node: Node) -> list[str]:
-    parts = node.args if node.op == "+" else (node,)
-    if any(part.op != "column" for part in parts):
-        raise UsageError(f"Fixed effects are column names joined by +, not {quoted(node.text)}.")
-    return [part.value for part in parts]
+def _parts(node: Node, *ops: str) -> list[Node]:
+    return [part for arg in node.args for part in _parts(arg, *ops)] if node.op in ops else [node]
+
+
+def _key(node: Node) -> Node:
+    parts = _parts(node, "^", ":")
+    if any(part.op == "number" or part.op == "*" or not part.varies for part in parts):
+        raise UsageError(
+            f"Effects and clusters are columns, or a^b for each pair of their levels, not "
+            f"{quoted(node.text)}."
+        )
+    parts = [*{p.key: p for p in (p.args[0] if p.op == "C" else p for p in parts)}.values()]
+    return Node(":", tuple(parts), text=node.text) if len(parts) > 1 else parts[0]
 
 
 def _distinct(terms: Iterable[Term]) -> list[Term]:
@@ -128,19 +221,38 @@ def _distinct(terms: Iterable[Term]) -> list[Term]:
     return list(found.values())
 
 
-def _without(terms: list[Term], removed: list[Term], side: Node, formula: bool) -> list[Term]:
-    keys = {term_key(term) for term in removed}
-    # The flags have no way to remove a term, or to name the intercept: x + 1 is meant as a sum.
-    unclear = not formula and (keys or () in _signed(side)[0])
-    if unclear or keys - {term_key(term) for term in terms}:
-        raise _not_a_term(side)
-    return [term for term in terms if term_key(term) not in keys]
+def _terms(sides: list[Node], columns: Columns, formula: bool = False) -> list[Term]:
+    """What some sums add, the intercept first, less what they remove."""
+    signed = [_signed(side) for side in sides]
+    terms = _distinct([(), *(term for added, _ in signed for term in added)])
+    for side, (added, removed) in zip(sides, signed, strict=True):
+        keys = set(map(term_key, removed))
+        # The flags have no way to remove a term, or to name the intercept: x + 1 is meant as a sum.
+        if (not formula and (keys or () in added)) or keys - set(map(term_key, terms)):
+            raise UsageError(f"{_not_a_term(side)}{_as_range(side, columns)}")
+        terms = [term for term in terms if term_key(term) not in keys]
+    return terms
+
+
+def _as_range(side: Node, columns: Columns) -> str:
+    """Stata reads a-d as the columns from a to d."""
+    for node in side.walk():
+        if node.op != "-":
+            continue
+        ends = [_parts(node.args[0], "+")[-1], node.args[1]]
+        if all(end.op == "column" for end in ends):
+            names = list(map(columns.identify, columns.names))
+            first, last = (names.index(end.value) for end in ends)
+            span = " + ".join(column(name).text for name in names[first : last + 1])
+            return f" For those columns and the ones between, write {span}" * (first < last)
+    return ""
 
 
 def _not_a_term(node: Node) -> UsageError:
     advice = f"For arithmetic, write I({node.text})."
-    if not node.columns:
-        advice = "Put backticks around a name that is a number, as in `2015`."
+    if not node.varies:
+        advice = "Put backticks around a name that is a number, as in `2015`. "
+        advice += "A column without a name is c1, c2 and so on."
     return UsageError(f"{quoted(node.text)} is not a column or a term. {advice}")
 
 
@@ -162,18 +274,51 @@ def _signed(node: Node) -> tuple[list[Term], list[Term]]:
 
 
 def _expand(node: Node) -> list[Term]:
-    if not node.columns or node.op in ("-", "neg"):
+    if not node.varies or node.op in ("-", "neg"):
         raise _not_a_term(node)
     if node.op == "+":
-        if not all(arg.columns for arg in node.args):
+        if not all(arg.varies for arg in node.args):
             raise _not_a_term(node)
         return _distinct(term for arg in node.args for term in _expand(arg))
-    if node.op == ":" or (node.op == "*" and all(arg.columns for arg in node.args)):
-        left, right = map(_expand, node.args)
-        products = _distinct(
-            tuple({factor.key: factor for factor in a + b}.values()) for a in left for b in right
+    if node.op == ":" or (node.op == "*" and all(arg.varies for arg in node.args)):
+        return _crossed(node)
+    base = node.args[0] if node.op == "^" else node
+    if base.op == "+" and all(arg.varies for arg in base.args):
+        parts, power = [arg.text for arg in base.args], node.args[1].text
+        whole = (whole_number(node.args[1]) or 0) >= len(parts)
+        raise UsageError(
+            f"{quoted(node.text)} has two meanings. For R's, the terms and their interactions, "
+            f"write {'*'.join(parts) if whole else ' + '.join(_products(parts, node.args[1]))}. "
+            f"For a power of the sum, write I(({base.text})^{power})."
         )
-        return _distinct([*left, *right, *products]) if node.op == "*" else products
-    if node.op == "^" and node.args[0].op == "+" and all(a.columns for a in node.args[0].args):
-        raise _not_a_term(node)  # R would cross the terms; algebra would square the sum.
-    return [(node,)]
+    if node.op in SHIFTS and node.args[1].op == ":":
+        first, last = sorted(whole_number(end) or 0 for end in node.args[1].args)
+        shifts = (shift(node.op, node.args[0], periods) for periods in range(first, last + 1))
+        return _distinct(map(_single, shifts))
+    return [_single(node)]
+
+
+def _products(parts: list[str], power: Node) -> list[str]:
+    return list(islice(map("*".join, combinations(parts, whole_number(power) or 1)), 50))
+
+
+def _single(node: Node) -> Term:
+    for part in node.walk():
+        if part.op in SHIFTS and part.args[1].op == ":":
+            raise UsageError(
+                f"{quoted(part.text)} is several terms, so it cannot be inside another."
+            )
+    return (node,)
+
+
+def _crossed(node: Node) -> list[Term]:
+    left, right = map(_expand, node.args)
+    if set(map(term_key, left)) == set(map(term_key, right)) and len(left) == 1:
+        name = node.args[0].text
+        raise UsageError(
+            f"{quoted(node.text)} would be {name} alone. For its square, write {name}^2."
+        )
+    products = _distinct(
+        tuple({factor.key: factor for factor in a + b}.values()) for a in left for b in right
+    )
+    return _distinct([*left, *right, *products]) if node.op == "*" else products

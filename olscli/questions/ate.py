@@ -3,21 +3,24 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec.structs import asdict, replace
 
 from olscli import limits
 from olscli.errors import DataError, UsageError
-from olscli.estimation.account import accounts, estimate_records
-from olscli.estimation.blueprint import Blueprint, Factor
 from olscli.estimation.design import Design
-from olscli.estimation.model import Model, estimate
-from olscli.estimation.study import Study, group_sizes, open_study
-from olscli.estimation.variance import variance_of
+from olscli.estimation.estimate import estimate
+from olscli.estimation.fit import Fit, where
+from olscli.estimation.model import Factor, Model
+from olscli.estimation.samples import expanded, group_sizes
 from olscli.phrases import listed, quoted
+from olscli.questions.account import accounts, estimate_records
 from olscli.questions.randomization import Units
 from olscli.reading.names import folded
-from olscli.results import Arm, Failure, Side, Treatment
-from olscli.spec import Data, Experiment, Spec
-from olscli.stats import inference
+from olscli.results import Results, Side
+from olscli.results.ate import Arm, Treatment
+from olscli.results.fit import Failure
+from olscli.sampling.sample import Sample
+from olscli.spec import Experiment
 from olscli.stats.arrays import Floats, Ints, ratio
 from olscli.stats.moments import summarise
 
@@ -34,67 +37,52 @@ class Arms(NamedTuple):
     variances: Floats
 
 
-def ate(data: Data, spec: Spec, experiment: Experiment) -> list[Treatment | Failure]:
-    study = open_study(data, [spec._replace(treatment=experiment.treatment)], keep=True)
-    covariates = study.blueprints[0]
-    treatment = covariates.terms[0][0]
-    covariates = covariates._replace(terms=covariates.terms[1:])
+def ate(model: Model, sample: Sample, experiment: Experiment) -> Results[Treatment | Failure]:
+    """The model's first term is the treatment, and the others are covariates."""
+    sample, treatment = expanded(sample), model.terms[0][0]
+    covariates = model._replace(terms=model.terms[1:])
     if {*treatment.node.columns} & {*covariates.columns, *covariates.y.node.columns}:
         raise UsageError(f"{treatment.name} is the treatment, so it cannot also be in --x or --y.")
-    labels = study.sample.levels[treatment.slot].names()
-    control = _control(study, treatment, labels, experiment.control)
+    labels = sample.levels[treatment.slot].names()
+    control = _control(sample, treatment, labels, experiment.control)
     terms = [(treatment,), *covariates.terms, *((treatment, *term) for term in covariates.terms)]
     references = covariates.references | {treatment.slot: labels[control]}
-    model = estimate(
-        study._replace(blueprints=[covariates._replace(terms=terms, references=references)])
-    )
-    arms = _arms(model, covariates, treatment)
-    _check_arms(model, arms, labels, control)
-    variance = variance_of(model)
-    weights = _contrasts(model, treatment)
-    records = estimate_records(
-        inference.combinations(model.solution, variance.covariance, weights, spec.inference.level)
-    )
-
-    units = Units(model, arms.design, treatment) if experiment.permutations else None
+    fit = estimate(covariates._replace(terms=terms, references=references), sample)
+    arms = _arms(fit, sample, covariates, treatment)
+    weights, collinear = _contrasts(fit, treatment)
+    fit = fit.failing(*_thin_arms(arms, labels, control), collinear)
+    records = estimate_records(fit.combinations(weights))
+    draws = experiment.permutations
+    units = Units(fit, sample, arms.design, treatment) if draws else None
 
     def side(group: int, arm: int) -> Side:
-        return Side(
-            label=labels[arm], n=int(arms.n[group, arm]), mean=float(arms.means[group, arm, -1])
+        return Side(labels[arm], int(arms.n[group, arm]), float(arms.means[group, arm, -1]))
+
+    def versus(group: int, arm: int) -> Arm:
+        test = units.test(group, arm, control, draws, experiment.seed) if units and draws else ()
+        balance = _balance(arms, group, arm, control) if covariates.terms else None
+        return replace(
+            Arm(side(group, arm), records[group * len(labels) + arm], *test), balance=balance
         )
 
-    results: list[Any] = []
-    for group, account in accounts(model, variance):
-        if "error" in account:
-            results.append(account)
-            continue
-        found = []
-        for arm in (a for a in np.flatnonzero(arms.n[group]).tolist() if a != control):
-            found.append(
-                entry := Arm(treated=side(group, arm), ate=records[group * len(labels) + arm])
-            )
-            if covariates.terms:
-                entry["balance"] = _balance(arms, group, arm, control)
-            if units and experiment.permutations:
-                p, tried, exact = units.test(
-                    group, arm, control, experiment.permutations, experiment.seed
-                )
-                entry["permutation_p"], entry["permutations"], entry["permutations_exact"] = (
-                    p,
-                    tried,
-                    exact,
-                )
-        result = {
+    def result(group: int, account: dict[str, Any]) -> Treatment:
+        found = [versus(group, a) for a in np.flatnonzero(arms.n[group]).tolist() if a != control]
+        return Treatment(
             **account,
-            "treatment": treatment.name,
-            "control": side(group, control),
-            **found[0],
-        }
-        results.append(result | {"arms": found} | ({"seed": experiment.seed} if units else {}))
-    return results
+            **asdict(found[0]),
+            treatment=treatment.name,
+            control=side(group, control),
+            arms=found,
+            seed=experiment.seed if units else None,
+        )
+
+    return Results(
+        account if isinstance(account, Failure) else result(group, account)
+        for group, account in accounts(fit, sample)
+    )
 
 
-def _control(study: Study, treatment: Factor, labels: list[str], given: str | None) -> int:
+def _control(sample: Sample, treatment: Factor, labels: list[str], given: str | None) -> int:
     name = treatment.name
     if len(labels) < 2:
         raise DataError(
@@ -106,7 +94,7 @@ def _control(study: Study, treatment: Factor, labels: list[str], given: str | No
             "For a dose, use olscli fit."
         )
     if given is not None:
-        if (level := study.sample.levels[treatment.slot].level_of(given)) is None:
+        if (level := sample.levels[treatment.slot].level_of(given)) is None:
             raise DataError(f"{name} has no arm {quoted(given)}. Its arms are {listed(labels)}.")
         return level
     obvious = [at for at, label in enumerate(labels) if folded(label) in _CONTROLS]
@@ -119,10 +107,10 @@ def _control(study: Study, treatment: Factor, labels: list[str], given: str | No
     return obvious[0]
 
 
-def _arms(model: Model, covariates: Blueprint, treatment: Factor) -> Arms:
-    groups, count = model.study.groups, len(model.design.labels[treatment.slot])
-    design, slot = Design(covariates, model.design.labels, groups * count), treatment.slot
-    blocks = model.blocks.map(
+def _arms(fit: Fit, sample: Sample, covariates: Model, treatment: Factor) -> Arms:
+    groups, count = len(fit.n), len(fit.design.labels[treatment.slot])
+    design, slot = Design(covariates, fit.design.labels, groups * count), treatment.slot
+    blocks = sample.blocks.map(
         lambda b: b._replace(group=b.codes[slot] + (0 if b.group is None else b.group * count))
     )
     # Only means and variances are wanted, so conditioning does not matter.
@@ -135,35 +123,37 @@ def _arms(model: Model, covariates: Blueprint, treatment: Factor) -> Arms:
     )
 
 
-def _check_arms(model: Model, arms: Arms, labels: list[str], control: int) -> None:
-    for group in np.flatnonzero(arms.n[:, control] == 0):
-        model.fail(group, f"No row is in the control arm, {quoted(labels[control])}.")
-    for group in np.flatnonzero((arms.n > 0).sum(axis=1) < 2):
-        model.fail(group, "Every row is in one arm. An effect needs a second.")
-    for group, arm in np.argwhere(arms.n == 1):
-        model.fail(group, f"The arm {quoted(labels[arm])} has one row. A standard error needs two.")
+def _thin_arms(arms: Arms, labels: list[str], control: int) -> list[dict[int, str]]:
+    return [
+        where(arms.n[:, control] == 0, f"No row is in the control arm, {quoted(labels[control])}."),
+        where((arms.n > 0).sum(axis=1) < 2, "Every row is in one arm. An effect needs a second."),
+        *(
+            where(n == 1, f"The arm {quoted(label)} has one row. A standard error needs two.")
+            for n, label in zip(arms.n.T, labels, strict=True)
+        ),
+    ]
 
 
-def _contrasts(model: Model, treatment: Factor) -> Floats:
+def _contrasts(fit: Fit, treatment: Factor) -> tuple[Floats, dict[int, str]]:
     """Each arm's effect at the covariates' means: its coefficient, had they been centred."""
-    columns, kept, key = model.design.columns, model.solution.kept, treatment.slot
+    columns, kept, key = fit.design.columns, fit.solution.kept, treatment.slot
 
     def identity(term: tuple[Factor, ...], levels: dict[int, int]) -> object:
         return term, frozenset(item for item in levels.items() if item[0] != key)
 
     plain = {identity(c.term, c.levels): at for at, c in enumerate(columns) if key not in c.levels}
-    weights = np.zeros((len(kept), len(model.design.labels[key]), len(columns)))
+    failures: dict[int, str] = {}
+    weights = np.zeros((len(kept), len(fit.design.labels[key]), len(columns)))
     for at, column in enumerate(columns):
         if key in column.levels:
             covariate = plain[identity(column.term[1:], column.levels)]
-            weights[:, column.levels[key], at] = np.nan_to_num(model.spread.means[:, covariate])
-            for group in np.flatnonzero(model.used[:, at] & ~kept[:, at] & kept[:, covariate]):
-                model.fail(
-                    group,
-                    f"{columns[covariate].name} does not vary by itself within every arm, so the "
-                    "arms cannot be compared at its mean. Leave it out of --x.",
-                )
-    return weights
+            weights[:, column.levels[key], at] = np.nan_to_num(fit.spread.means[:, covariate])
+            failures |= where(
+                fit.used[:, at] & ~kept[:, at] & kept[:, covariate],
+                f"{columns[covariate].name} does not vary by itself within every arm, so the arms "
+                "cannot be compared at its mean. Leave it out of --x.",
+            )
+    return weights, failures
 
 
 def _balance(arms: Arms, group: int, arm: int, control: int) -> dict[str, dict[str, float]]:

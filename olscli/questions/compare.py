@@ -5,13 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from olscli.estimation.model import Model, estimate
-from olscli.estimation.study import open_study
-from olscli.estimation.variance import variance_of
-from olscli.questions.fit import single_fit
+from olscli.estimation.fit import Fit
 from olscli.questions.predictor import smearing
-from olscli.results import SCHEMA_VERSION, Comparison, Fit, Form, distinct_notes
-from olscli.spec import Data, Spec
+from olscli.questions.summary import summary_of
+from olscli.results import distinct_notes
+from olscli.results.compare import Comparison, Form
+from olscli.sampling.sample import Sample
 from olscli.stats.arrays import ratio
 
 FORMS = {
@@ -22,28 +21,27 @@ FORMS = {
 }
 
 
-def compare(data: Data, specs: Sequence[Spec], forms: bool) -> Comparison:
-    if forms:
-        specs = [specs[0]._replace(log_y=log_y, log_x=log_x) for log_y, log_x in FORMS.values()]
-    study = open_study(data, specs, keep=forms)
-    models = [estimate(study, index) for index in range(len(specs))]
-    fits = [single_fit(model, variance_of(model)) for model in models]
-    notes = distinct_notes(note for fit in fits for note in fit["notes"])
-    result = Comparison(schema_version=SCHEMA_VERSION, models=fits, notes=notes)
-    if forms:
-        result["forms"] = [
-            _on_own_scale(*each, models[0]) for each in zip(FORMS, models, fits, strict=True)
-        ]
-    return result
+def compare(fits: Sequence[tuple[Fit, Sample]], forms: bool) -> Comparison:
+    models = [summary_of(*each) for each in fits]
+    scaled = [
+        _on_own_scale(name, *each, fits[0][0])
+        for name, each in zip(FORMS, fits, strict=False)
+        if forms
+    ]
+    notes = distinct_notes(note for model in models for note in model.notes)
+    return Comparison(models=models, forms=scaled or None, notes=notes)
 
 
-def _on_own_scale(name: str, model: Model, fit: Fit, level: Model) -> Form:
+def _on_own_scale(name: str, fit: Fit, sample: Sample, level: Fit) -> Form:
     """How well a form predicts y itself. A logged y is brought back by smearing."""
-    squares = fit["ssr_residual"]
-    if model.blueprint.spec.log_y:
-        equation, y, factor = model.equation, level.blueprint.y.slot, smearing(model)
-        squares = model.weighted_sum(
-            lambda block: (block.values[y] * (1 - factor * np.exp(-equation.residuals(block)))) ** 2
+    squares = float(fit.solution.ssr[0])
+    if fit.model.spec.log_y:
+        equation, y, factor = fit.equation, level.model.y.slot, smearing(fit, sample)
+        squares = fit.equation.weighted_sum(
+            sample.blocks,
+            lambda block: (
+                (block.values[y] * (1 - factor * np.exp(-equation.residuals(block)))) ** 2
+            ),
         )
     return Form(
         form=name,

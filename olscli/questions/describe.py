@@ -1,13 +1,17 @@
 """`describe`: the columns, and how the file was read."""
 
 from olscli.reading.dataset import Dataset
-from olscli.results import SCHEMA_VERSION, Description, Note
+from olscli.results import Note
+from olscli.results.describe import Description
 from olscli.sampling.profile import profile
 from olscli.spec import Data
 
 
 def describe(data: Data) -> Description:
-    dataset = Dataset.of(data, [])
+    return Dataset.read(data, [], _description)
+
+
+def _description(dataset: Dataset) -> Description:
     rows, columns, problems = profile(dataset)
     reader = dataset.first
     read = {
@@ -18,6 +22,4 @@ def describe(data: Data) -> Description:
         "decimal": reader.converter.decimal.value if reader.converter.decimal.settled else None,
     }
     notes = dataset.notes + [Note(code="unreadable", message=message) for message in problems]
-    return Description(
-        schema_version=SCHEMA_VERSION, rows=rows, read=read, columns=columns, notes=notes
-    )
+    return Description(rows=rows, read=read, columns=columns, notes=notes)

@@ -1,68 +1,65 @@
 """`explain`: what the numbers mean, and how they were worked out."""
 
 import math
-from typing import cast
 
 import numpy as np
+from msgspec.structs import asdict
 
-from olscli.estimation.model import Model, estimate
-from olscli.estimation.study import open_study
-from olscli.estimation.variance import variance_of
-from olscli.questions.fit import single_fit
+from olscli.estimation.fit import Fit
+from olscli.estimation.samples import expanded
 from olscli.questions.sentences import Interpreter
-from olscli.results import Explanation
+from olscli.questions.summary import summary_of
+from olscli.results.explain import Explanation
 from olscli.sampling.blocks import Block
-from olscli.spec import Data, Spec
+from olscli.sampling.sample import Sample
 from olscli.stats import covariance, inference
 from olscli.stats.arrays import Floats
 
 BOARD_ROWS = 12
 
 
-def explain(data: Data, spec: Spec) -> Explanation:
-    model = estimate(open_study(data, [spec], keep=True))
-    variance = variance_of(model)
-    fit = single_fit(model, variance)
-    interpreter = Interpreter(model, variance, fit)
-    result = cast(
-        Explanation, fit | {"effects": interpreter.effects(), "remarks": interpreter.remarks()}
+def explain(fit: Fit, sample: Sample) -> Explanation:
+    summary, sample = summary_of(fit, sample), expanded(sample)
+    interpreter = Interpreter(fit, sample, summary)
+    slopes = np.flatnonzero(fit.used[0, 1:-1]) + 1
+    simple, x = len(slopes) <= 1 and not fit.absorbed, int(slopes[0]) if len(slopes) else None
+    return Explanation(
+        **asdict(summary),
+        effects=interpreter.effects(),
+        remarks=interpreter.remarks(),
+        steps=_steps(fit, sample, x) if simple else None,
+        deviations=_deviations(fit, sample, x) if simple and summary.n <= BOARD_ROWS else None,
     )
-    slopes = np.flatnonzero(model.used[0, 1:-1]) + 1
-    if len(slopes) <= 1 and not model.absorbed:
-        x = int(slopes[0]) if len(slopes) else None
-        result["steps"] = _steps(model, x)
-        if fit["n"] <= BOARD_ROWS:
-            result["deviations"] = _deviations(model, x)
-    return result
 
 
-def _steps(model: Model, x: int | None) -> dict[str, float]:
+def _steps(fit: Fit, sample: Sample, x: int | None) -> dict[str, float]:
     """The textbook's quantities. With weights, every sum and mean is weighted."""
-    n, df = int(model.census.n[0]), int(model.df[0])
-    means, about_means = model.spread.means[0], model.moments.covariation()[0]
-    values, variances = inference.coefficients(
-        model.solution, covariance.classical(model.solution, model.df)
-    )
-    equation = model.equation
+    n, df = int(fit.n[0]), int(fit.df[0])
+    means, about_means = fit.spread.means[0], fit.products.moments.covariation()[0]
+    values = fit.solution.coefficients
+    variances = inference.variances(fit.solution, covariance.classical(fit.solution, fit.df))
+    equation = fit.equation
 
     def add(totals: list[Floats], block: Block) -> None:
         residuals = equation.residuals(block)
         weighted = residuals if block.weights is None else residuals * block.weights
         equation.raw(block).scaled(weighted).add_sums(totals[0], None)
 
-    (normal,) = model.blocks.totals([(model.design.shape[1], 1)], add)
+    (normal,) = sample.blocks.totals([(fit.design.shape[1], 1)], add)
     steps = {
         "n": n,
-        "sum_weights": model.spread.weight[0],
+        "sum_weights": fit.spread.weight[0],
         "mean_y": means[-1],
         "syy": about_means[-1, -1],
-        "sigma_squared": model.solution.ssr[0] / df if df else math.nan,
+        "sigma_squared": fit.solution.ssr[0] / df if df else math.nan,
         "sum_residuals": normal[0, 0],
     }
-    if model.blueprint.intercept:
+    if fit.model.intercept:
         steps |= {"intercept": values[0, 0], "se_intercept": math.sqrt(variances[0, 0])}
     if x is not None:
-        about_zero = model.moments.about(np.zeros_like(model.moments.anchor)).gram.high[0]
+        about_zero = fit.products.moments.about(
+            np.zeros_like(fit.products.moments.anchor)
+        ).gram.high[0]
         steps |= {
             "mean_x": means[x],
             "sxx": about_means[x, x],
@@ -74,15 +71,15 @@ def _steps(model: Model, x: int | None) -> dict[str, float]:
             "slope": values[0, x],
             "se_slope": math.sqrt(variances[0, x]),
             "sum_x_residuals": normal[x, 0],
-            "fitted_at_mean": model.solution.coefficients[0] @ means,
+            "fitted_at_mean": fit.solution.coefficients[0] @ means,
         }
     return {name: float(value) for name, value in steps.items()} | {"n": n}
 
 
-def _deviations(model: Model, x: int | None) -> list[dict[str, float]]:
-    means, table = model.spread.means[0], []
-    for block in model.blocks:
-        rows, residual = model.design.rows(block).densified().dense, model.equation.residuals(block)
+def _deviations(fit: Fit, sample: Sample, x: int | None) -> list[dict[str, float]]:
+    means, table = fit.spread.means[0], []
+    for block in sample.blocks:
+        rows, residual = fit.design.rows(block).densified().dense, fit.equation.residuals(block)
         y, dy = rows[-1], rows[-1] - means[-1]
         columns = {"y": y, "dy": dy, "fitted": y - residual, "residual": residual}
         if x is not None:

@@ -1,28 +1,49 @@
 """The text of --test to linear restrictions on the coefficients."""
 
 import re
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
 
-from olscli.errors import UsageError
-from olscli.estimation.model import Model
+from olscli.errors import DataError, UsageError
+from olscli.estimation.fit import Fit
 from olscli.formula.syntax import Node, parse
 from olscli.formula.terms import term_name
 from olscli.phrases import listed, quoted
+from olscli.results.fit import Hypothesis
+from olscli.stats import inference
 from olscli.stats.arrays import Floats
 
 
-def restrictions(text: str, model: Model) -> tuple[Floats, Floats]:
+def wald_tests(fit: Fit, texts: Sequence[str]) -> list[list[Hypothesis]]:
+    """For each group, a test of each text."""
+    return list(map(list, zip(*(_test(fit, text) for text in texts), strict=True)))
+
+
+def _test(fit: Fit, text: str) -> list[Hypothesis]:
+    weights, targets = restrictions(text, fit)
+    for column in np.flatnonzero(weights.any(axis=0) & ~fit.solution.kept.any(axis=0)):
+        raise DataError(
+            f"Cannot test {quoted(text)}: {fit.design.names[column]} was dropped as collinear."
+        )
+    f, p = inference.linear_test(fit.solution, fit.covariance, weights, targets)
+    return [
+        Hypothesis(text, f, p, len(targets), df)
+        for f, p, df in zip(f.tolist(), p.tolist(), fit.covariance.df.tolist(), strict=True)
+    ]
+
+
+def restrictions(text: str, fit: Fit) -> tuple[Floats, Floats]:
     """Independent rows R and targets r, for R·coefficients = r."""
-    width = model.design.shape[1]
+    width = fit.design.shape[1]
     known: dict[str, list[int]] = {}
-    for index in np.flatnonzero(model.used[:, :-1].any(axis=0)).tolist():
-        column = model.design.columns[index]
+    for index in np.flatnonzero(fit.used[:, :-1].any(axis=0)).tolist():
+        column = fit.design.columns[index]
         known[column.name] = [index]
         if column.levels:  # A category's name stands for all its dummies.
             known.setdefault(term_name(column.term), []).append(index)
-    if 0 in known.get(model.design.names[0], []):
+    if 0 in known.get(fit.design.names[0], []):
         known.setdefault("Intercept", [0])
     names = sorted(known, key=len, reverse=True)
     choices = "|".join("(" + r"\s*".join(map(re.escape, n.replace(" ", ""))) + ")" for n in names)

@@ -3,16 +3,16 @@
 import math
 
 from olscli.phrases import figure, percent
-from olscli.results import Run
-from olscli.spec import Inference, Population
+from olscli.results.simulate import Run
+from olscli.spec import Population, Trials
 
 
-def lessons(p: Population, runs: list[Run], intercept: bool, chosen: Inference) -> list[str]:
+def lessons(p: Population, runs: list[Run], trials: Trials) -> list[str]:
     run, said = runs[0], []
-    slope, other = run["slope"], run["split_means"]
-    bias, coverage = figure(slope["bias"], 3), percent(slope["coverage"])
-    covering = f"{percent(chosen.level, 6)} intervals cover the true slope {coverage} of the time"
-    omitted = not intercept and p.beta0 != 0
+    slope, other = run.slope, run.split_means
+    bias, coverage = figure(slope.bias, 3), percent(slope.coverage)
+    covering = f"{percent(trials.level, 6)} intervals cover the true slope {coverage} of the time"
+    omitted = not trials.intercept and p.beta0 != 0
     if p.endogeneity:
         said.append(
             f"x and u are correlated, so the slope is biased by {bias}; theory gives ρσ/sd(x) = "
@@ -26,12 +26,12 @@ def lessons(p: Population, runs: list[Run], intercept: bool, chosen: Inference) 
             f"{bias}; in large samples, leaving it out adds β₀·E(x)/E(x²) = {figure(limit, 3)}."
         )
     if not (p.endogeneity or omitted):
-        errors = abs(slope["bias"]) / slope["bias_mc_error"] if slope["bias_mc_error"] else 0
+        errors = abs(slope.bias) / slope.bias_mc_error if slope.bias_mc_error else 0
         said.append(
-            f"OLS is unbiased: its estimates average {figure(slope['mean_estimate'])}, which is "
+            f"OLS is unbiased: its estimates average {figure(slope.mean_estimate)}, which is "
             f"{errors:.1f} Monte Carlo errors from the truth."
         )
-    if p.heteroskedastic and chosen.se == "classical":
+    if p.heteroskedastic and trials.se == "classical":
         said.append(
             f"The spread of u changes with x, so classical standard errors mislead: {covering}. "
             "Add --robust to mend it."
@@ -45,7 +45,7 @@ def lessons(p: Population, runs: list[Run], intercept: bool, chosen: Inference) 
             f"normal errors: here {covering}."
         )
     if not (p.endogeneity or omitted or p.heteroskedastic):
-        variance = run["error_variance"]
+        variance = run.error_variance
         said.append(
             f"SSR/(n−k) is unbiased for σ² = {figure(variance['true'])}: it averages "
             f"{figure(variance['mean_estimate'])} ± {figure(variance['mc_error'], 2)}."
@@ -53,13 +53,13 @@ def lessons(p: Population, runs: list[Run], intercept: bool, chosen: Inference) 
         said.append(
             "Gauss-Markov: the slope between the means of the lower and upper halves of x is also "
             "linear and unbiased, but has "
-            f"{(other['sd_estimate'] / slope['sd_estimate']) ** 2:.2f} times the variance of OLS."
+            f"{(other['sd_estimate'] / slope.sd_estimate) ** 2:.2f} times the variance of OLS."
         )
     if len(runs) > 1:
         last = runs[-1]
         said.append(
-            f"From n = {run['n']:,} to {last['n']:,} the slope's spread is multiplied by "
-            f"{figure(last['slope']['sd_estimate'] / slope['sd_estimate'], 3)}; the 1/√n rule "
-            f"gives {figure(math.sqrt(run['n'] / last['n']), 3)}."
+            f"From n = {run.n:,} to {last.n:,} the slope's spread is multiplied by "
+            f"{figure(last.slope.sd_estimate / slope.sd_estimate, 3)}; the 1/√n rule "
+            f"gives {figure(math.sqrt(run.n / last.n), 3)}."
         )
     return said

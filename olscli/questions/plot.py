@@ -6,16 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from olscli.errors import DataError, UsageError
-from olscli.estimation.model import Model, estimate
-from olscli.estimation.study import open_study
-from olscli.estimation.variance import Variance, variance_of
+from olscli.estimation.fit import Fit
+from olscli.estimation.samples import expanded
 from olscli.phrases import figure, listed, quoted
-from olscli.questions.fit import single_fit
+from olscli.questions.summary import summary_of
 from olscli.reading.names import folded
-from olscli.results import SCHEMA_VERSION, Curve, Plot
+from olscli.results import Curve
+from olscli.results.plot import Plot
 from olscli.sampling.blocks import Block
-from olscli.spec import Data, Spec
-from olscli.stats import binning, inference
+from olscli.sampling.sample import Sample
+from olscli.stats import binning
 from olscli.stats.arrays import Floats
 from olscli.stats.stream import Stream
 
@@ -31,21 +31,18 @@ class View(NamedTuple):
     points: Stream[binning.Points]
 
 
-def plot(data: Data, spec: Spec, kind: str, term: str | None, bins: int) -> Plot:
-    model = estimate(open_study(data, [spec], keep=True))
-    variance = variance_of(model)
-    fit = single_fit(model, variance)
-    n, caption = fit["n"], f"n = {fit['n']:,}"
+def plot(fit: Fit, sample: Sample, kind: str, term: str | None, bins: int) -> Plot:
+    summary, sample = summary_of(fit, sample), expanded(sample)
+    n, caption = summary.n, f"n = {summary.n:,}"
     if kind in ("residuals", "qq"):
-        view = _residual_view(model)
+        view = _residual_view(fit, sample)
         caption = f"{'normal, through the quartiles' if kind == 'qq' else 'zero'}; {caption}"
     else:
-        at = _column(model, term)
-        view = _partial_view(model, at)
-        slope = fit["coefficients"][model.design.names[at]]
+        at = _column(fit, term)
+        view = _partial_view(fit, sample, at)
+        slope = summary.coefficients[fit.design.names[at]]
         caption = (
-            f"slope {figure(slope['estimate'])} (std. error {figure(slope['std_error'])}), "
-            f"{caption}"
+            f"slope {figure(slope.estimate)} (std. error {figure(slope.std_error)}), {caption}"
         )
     extent = binning.extent(view.points, n)
     if kind == "qq":
@@ -75,17 +72,16 @@ def plot(data: Data, spec: Spec, kind: str, term: str | None, bins: int) -> Plot
         line = (
             Curve(x=list(map(float, span)), y=[0.0, 0.0])
             if kind == "residuals"
-            else _line(model, variance, at, grid)
+            else _line(fit, at, grid)
         )
-    return Plot(
-        schema_version=SCHEMA_VERSION, kind=kind, title=view.title, x_label=view.x_label,
-        y_label=view.y_label, caption=caption, level=fit["level"], n=n, points=points, line=line,
-        notes=fit["notes"],
+    return Plot( kind=kind, title=view.title, x_label=view.x_label,
+        y_label=view.y_label, caption=caption, level=summary.level, n=n, points=points, line=line,
+        notes=summary.notes,
     )  # fmt: skip
 
 
-def _column(model: Model, term: str | None) -> int:
-    names, kept = model.design.names, np.flatnonzero(model.solution.kept[0, 1:]) + 1
+def _column(fit: Fit, term: str | None) -> int:
+    names, kept = fit.design.names, np.flatnonzero(fit.solution.kept[0, 1:]) + 1
     if not len(kept):
         raise UsageError("This plot needs an --x. Without one, there is --kind qq.")
     if term is None:
@@ -99,39 +95,44 @@ def _column(model: Model, term: str | None) -> int:
     )
 
 
-def _has_controls(model: Model) -> bool:
-    return bool(model.absorbed) or model.solution.kept[0, 1:].sum() > 1
+def _has_controls(fit: Fit) -> bool:
+    return bool(fit.absorbed) or fit.solution.kept[0, 1:].sum() > 1
 
 
-def _centre(model: Model) -> Floats:
+def _centre(fit: Fit) -> Floats:
     """The point that a partial plot is drawn around."""
-    return model.spread.means[0] * model.sums.constant[0]
+    return fit.spread.means[0] * fit.sums.constant[0]
 
 
-def _residual_view(model: Model) -> View:
-    equation, y = model.equation, model.blueprint.y.slot
+def _residual_view(fit: Fit, sample: Sample) -> View:
+    equation, y = fit.equation, fit.model.y.slot
 
     def place(block: Block) -> binning.Points:
         residuals = equation.residuals(block)
         scaled = residuals if block.weights is None else residuals * np.sqrt(block.weights)
         return block.values[y] - residuals, scaled, None
 
-    label = "weighted residual" if model.blueprint.spec.weights else "residual"
-    fitted = f"fitted {model.design.names[-1]}"
-    return View("Residuals against fitted values", fitted, label, model.row_blocks.map(place))
+    label = "weighted residual" if fit.model.spec.weights else "residual"
+    fitted = f"fitted {fit.design.names[-1]}"
+    return View(
+        "Residuals against fitted values",
+        fitted,
+        label,
+        fit.equation.sized(sample.blocks).map(place),
+    )
 
 
-def _partial_view(model: Model, at: int) -> View:
+def _partial_view(fit: Fit, sample: Sample, at: int) -> View:
     """With controls, what they leave of x and of y (Frisch-Waugh), plus the means."""
-    equation, solution, names = model.equation, model.solution, model.design.names
-    x, y, centre = names[at], names[-1], _centre(model)
-    if not _has_controls(model):
-        chosen, slot = np.eye(len(names))[[at]], model.blueprint.y.slot
+    equation, solution, names = fit.equation, fit.solution, fit.design.names
+    x, y, centre = names[at], names[-1], _centre(fit)
+    if not _has_controls(fit):
+        chosen, slot = np.eye(len(names))[[at]], fit.model.y.slot
 
         def plain(block: Block) -> binning.Points:
             return equation.raw(block).dot(chosen), block.values[slot], block.weights
 
-        return View(f"{y} against {x}", x, y, model.blocks.map(plain))
+        return View(f"{y} against {x}", x, y, sample.blocks.map(plain))
     leftover = solution.bread[:, at] / solution.bread[0, at, at]
 
     def partial(block: Block) -> binning.Points:
@@ -141,17 +142,17 @@ def _partial_view(model: Model, at: int) -> View:
         return across + centre[at], up + centre[-1], block.weights
 
     title = f"{y} against {x}, holding the other terms fixed"
-    return View(title, f"{x} (partial)", f"{y} (partial)", model.row_blocks.map(partial))
-
-
-def _line(model: Model, variance: Variance, at: int, grid: Floats) -> Curve:
-    """The fitted mean as one term moves and the others stay at their means, with its band."""
-    solution, centre = model.solution, _centre(model)
-    weights = np.tile(centre * (not model.absorbed), (1, len(grid), 1))
-    weights[0, :, at] += grid - centre[at]
-    found = inference.combinations(
-        solution, variance.covariance, weights, model.blueprint.spec.inference.level
+    return View(
+        title, f"{x} (partial)", f"{y} (partial)", fit.equation.sized(sample.blocks).map(partial)
     )
-    offset = centre[-1] * bool(model.absorbed)
+
+
+def _line(fit: Fit, at: int, grid: Floats) -> Curve:
+    """The fitted mean as one term moves and the others stay at their means, with its band."""
+    centre = _centre(fit)
+    weights = np.tile(centre * (not fit.absorbed), (1, len(grid), 1))
+    weights[0, :, at] += grid - centre[at]
+    found = fit.combinations(weights)
+    offset = centre[-1] * bool(fit.absorbed)
     y, low, high = ((v[0] + offset).tolist() for v in (found.estimate, found.ci_low, found.ci_high))
     return Curve(x=grid.tolist(), y=y, low=low, high=high)

@@ -5,24 +5,25 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from olscli.errors import DataError, UsageError
+from olscli.estimation.fit import Fit
 from olscli.phrases import listed, quoted
 from olscli.questions.predictor import INTERVALS, Predictor
 from olscli.reading.names import Names
 from olscli.reading.points import typed_batch
-from olscli.results import SCHEMA_VERSION, Prediction, Predictions
+from olscli.results.predict import Prediction, Predictions
+from olscli.sampling.sample import Sample
 from olscli.sampling.selection import select
-from olscli.spec import Data, Spec
 
 
-def predict_at(data: Data, spec: Spec, texts: Sequence[str]) -> Predictions:
-    predictor = Predictor(data, spec, twice=False)
+def predict_at(fit: Fit, sample: Sample, texts: Sequence[str]) -> Predictions:
+    predictor = Predictor(fit, sample)
     weights = predictor.plan.weights
     optional = [] if weights is None else predictor.plan.numbers[weights].columns
     needed = list(dict.fromkeys(field.name for field in predictor.plan_for(False).fields))
     points = [_point(text, needed, optional) for text in texts]
     has_weights = bool(optional) and all(name in point for point in points for name in optional)
     plan = predictor.plan_for(has_weights)
-    batch = typed_batch(points, plan.fields, data.reading.date_format)
+    batch = typed_batch(points, plan.fields, sample.dataset.reading.date_format)
     selection = select(plan, batch)
     for problem, _ in selection.tally.invalid:
         raise DataError(f"--at: {problem}.")
@@ -37,22 +38,20 @@ def predict_at(data: Data, spec: Spec, texts: Sequence[str]) -> Predictions:
     columns = predictor.columns(block, intervals=True)
     columns.setdefault("prediction", columns["fitted"])
     names = ["prediction", *INTERVALS, *["median"] * bool(predictor.log_unit)]
-    predictions: list[Prediction] = [
-        {"at": {name: _shown(value) for name, value in point.items()}}  # type: ignore[misc]
-        | {name: float(columns[name][row]) for name in names}
-        for row, point in enumerate(points)
-    ]
-    y = predictor.model.blueprint.y.node
-    result = Predictions(
-        schema_version=SCHEMA_VERSION,
+    y = fit.model.y.node
+    return Predictions(
         y=(y.args[0] if predictor.log_unit else y).name,
-        level=spec.inference.level,
-        predictions=predictions,
+        level=fit.model.spec.level,
+        predictions=[
+            Prediction(
+                at={name: _shown(value) for name, value in point.items()},
+                **{name: float(columns[name][row]) for name in names},
+            )
+            for row, point in enumerate(points)
+        ],
+        smearing=predictor.smearing if predictor.log_unit else None,
         notes=predictor.notes,
     )
-    if predictor.log_unit:
-        result["smearing"] = predictor.smearing
-    return result
 
 
 def _point(text: str, needed: list[str], optional: list[str]) -> dict[str, str]:

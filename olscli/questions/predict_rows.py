@@ -1,18 +1,21 @@
 """`predict`: fitted values for every row of a file."""
 
+from functools import partial
 from typing import IO
 
 import numpy as np
 
 from olscli.errors import DataError, UsageError
+from olscli.estimation.fit import Fit
 from olscli.phrases import counted, listed
 from olscli.questions.predictor import INTERVALS, Predictor
 from olscli.reading.dataset import Dataset
 from olscli.reading.reader import Batch
 from olscli.results import Note
 from olscli.sampling import export
+from olscli.sampling.sample import Sample
 from olscli.sampling.selection import Tally, select
-from olscli.spec import Data, Spec
+from olscli.spec import Data
 from olscli.stats.arrays import Floats
 
 
@@ -20,21 +23,18 @@ class RowWriter:
     """Predictions for every row. All that can be refused is refused before a row is written."""
 
     def __init__(
-        self, data: Data, spec: Spec, new: str | None, intervals: bool, skip_unseen: bool
+        self, fit: Fit, sample: Sample, new: Data | None, intervals: bool, skip_unseen: bool
     ) -> None:
-        self.predictor = predictor = Predictor(data, spec, twice=not new)
+        self.predictor = predictor = Predictor(fit, sample)
         self.notes, self.intervals = predictor.notes, intervals
-        self.dataset, self.plan = predictor.model.study.dataset, predictor.plan
-        if intervals and predictor.model.absorbed:
+        self.dataset, self.plan = sample.dataset, predictor.plan
+        if intervals and predictor.fit.absorbed:
             raise UsageError(
                 "--intervals needs standard errors for the effects. Use C(COL), not --absorb."
             )
         if new:
             wanted = [[[field.name for field in predictor.plan_for(False).fields]]]
-            self.dataset = Dataset.of(Data((new,), data.reading), wanted, twice=True)
-            has_weights = intervals and self._has(self.plan.weights)
-            self.plan = predictor.plan_for(has_weights)
-            self._check_new(skip_unseen)
+            Dataset.read(new, wanted, partial(self._check_new, skip_unseen), twice=True)
         if intervals:
             predictor.note_intervals(self.plan.weights is not None)
         self.keys = [
@@ -67,7 +67,7 @@ class RowWriter:
         block, unseen = self.predictor.coded(selection)
         parts = [
             self.predictor.columns(part, self.intervals)
-            for part in block.split(self.predictor.model.design.shape[1])
+            for part in block.split(self.predictor.fit.design.shape[1])
         ]
         lost = np.logical_or.reduce([np.zeros(len(block.ids), bool), *unseen.values()])
         for out, key in zip(table, self.keys if parts else [], strict=False):
@@ -76,8 +76,9 @@ class RowWriter:
             out[slice(None) if selection.rows is None else selection.rows] = values
         return list(table)
 
-    def _check_new(self, skip_unseen: bool) -> None:
-        predictor, dataset = self.predictor, self.dataset
+    def _check_new(self, skip_unseen: bool, dataset: Dataset) -> None:
+        predictor, self.dataset = self.predictor, dataset
+        self.plan = predictor.plan_for(self.intervals and self._has(predictor.plan.weights))
 
         def work(batch: Batch) -> Tally:
             selection = select(self.plan, batch)

@@ -3,48 +3,46 @@
 import numpy as np
 
 from olscli.errors import DataError
-from olscli.estimation.model import Model, estimate
-from olscli.estimation.study import open_study
-from olscli.estimation.variance import variance_of
+from olscli.estimation.fit import Fit
 from olscli.formula.terms import LOG_UNITS
 from olscli.phrases import figure, listed, quoted
-from olscli.questions.fit import single_fit
+from olscli.questions.summary import summary_of
 from olscli.results import Note
 from olscli.sampling.blocks import Block
 from olscli.sampling.plan import Plan
+from olscli.sampling.sample import Sample
 from olscli.sampling.selection import Selection, Tally
-from olscli.spec import Data, Spec
 from olscli.stats.arrays import Floats, Mask
 from olscli.stats.distributions import t_critical
 
 INTERVALS = ["ci_low", "ci_high", "pi_low", "pi_high"]
 
 
-def smearing(model: Model) -> float:
+def smearing(fit: Fit, sample: Sample) -> float:
     """Duan's mean of exp(û), which takes a logged y's median to its mean."""
-    equation, unit = model.equation, LOG_UNITS[model.blueprint.y.node.op]
-    total = model.weighted_sum(lambda block: np.exp(unit * equation.residuals(block)))
-    return total / float(model.spread.weight[0])
+    equation, unit = fit.equation, LOG_UNITS[fit.model.y.node.op]
+    total = fit.equation.weighted_sum(
+        sample.blocks, lambda block: np.exp(unit * equation.residuals(block))
+    )
+    return total / float(fit.spread.weight[0])
 
 
 class Predictor:
-    def __init__(self, data: Data, spec: Spec, twice: bool) -> None:
-        self.model = model = estimate(open_study(data, [spec], keep=True, twice=twice))
-        self.variance = variance_of(model)
-        self.notes = list(single_fit(model, self.variance)["notes"])
-        self.plan, self.levels = model.study.sample.plan, model.study.sample.levels
-        self.log_unit = LOG_UNITS.get(model.blueprint.y.node.op)
-        self.smearing = smearing(model) if self.log_unit else 1.0
-        self.t = float(t_critical(spec.inference.level, self.variance.covariance.df)[0])
+    def __init__(self, fit: Fit, sample: Sample) -> None:
+        self.fit, self.sample, self.notes = fit, sample, list(summary_of(fit, sample).notes)
+        self.plan, self.levels = sample.plan, sample.levels
+        self.log_unit = LOG_UNITS.get(fit.model.y.node.op)
+        self.smearing = smearing(fit, sample) if self.log_unit else 1.0
+        self.t = float(t_critical(fit.model.spec.level, fit.covariance.df)[0])
         # The levels that have a coefficient or an effect, for each key that a prediction needs.
-        self.known = {key: counts[0] > 0 for key, counts in model.census.levels.items()}
-        for key in model.blueprint.absorb.values():
-            self.known[key] = model.study.keys[key].present
+        self.known = {key: counts[0] > 0 for key, counts in fit.counts.levels.items()}
+        for key in fit.model.absorb.values():
+            self.known[key] = sample.keys[key].present
 
     def plan_for(self, has_weights: bool) -> Plan:
         """Read only what a prediction needs, but keep every variable in its place."""
-        blueprint = self.model.blueprint
-        numbers = {f.slot for f in blueprint.factors if not f.categorical}
+        model = self.fit.model
+        numbers = {f.slot for f in model.factors if not f.categorical}
         return self.plan.restricted(numbers, set(self.known), has_weights)
 
     def coded(self, selection: Selection) -> tuple[Block, dict[int, Mask]]:
@@ -69,19 +67,19 @@ class Predictor:
 
     def columns(self, block: Block, intervals: bool) -> dict[str, Floats]:
         """On the model's scale, `fitted` and `residual`; the rest in y's own units."""
-        solution, covariance = self.model.solution, self.variance.covariance
-        rows = self.model.equation.rows(block)
+        solution, covariance = self.fit.solution, self.fit.covariance
+        rows = self.fit.equation.rows(block)
         residual = rows.dot(solution.residual)
-        fitted = block.values[self.model.blueprint.y.slot] - residual
+        fitted = block.values[self.fit.model.y.slot] - residual
         found = {"fitted": fitted, "residual": residual}
         if intervals:
             white = np.asarray(rows.transformed(solution.whitener).dense).T
             of_mean = covariance.of_combinations(white[None])[0] + (
-                np.nan if self.model.absorbed else 0
+                np.nan if self.fit.absorbed else 0
             )
             error = (
                 solution.ssr[0]
-                / (self.model.df[0] or np.nan)
+                / (self.fit.df[0] or np.nan)
                 / (1 if block.weights is None else block.weights)
             )
             for kind, variance in (("ci", of_mean), ("pi", of_mean + error)):
@@ -98,8 +96,8 @@ class Predictor:
             return found | {"prediction": median * self.smearing, "median": median}
 
     def note_extrapolation(self, tally: Tally) -> None:
-        fitted, named = self.model.study.sample.tally, set[str]()
-        for f in (f for f in self.model.blueprint.factors if not f.categorical):
+        fitted, named = self.sample.tally, set[str]()
+        for f in (f for f in self.fit.model.factors if not f.categorical):
             low, high = fitted.low[f.slot], fitted.high[f.slot]
             if (tally.low[f.slot] < low or tally.high[f.slot] > high) and not named >= {
                 *f.node.columns
@@ -112,12 +110,12 @@ class Predictor:
                 self.notes.append(Note(code="extrapolation", message=message))
 
     def note_intervals(self, has_weights: bool) -> None:
-        spec = self.model.blueprint.spec
-        if self.model.absorbed:
+        spec = self.fit.model.spec
+        if self.fit.absorbed:
             message = "There are no intervals, because fixed effects have no standard errors."
         elif spec.weights and not has_weights:
             message = f"Prediction intervals are for a row whose {spec.weights} is 1."
-        elif spec.inference.se != "classical":
+        elif self.fit.errors.name != "classical":
             message = (
                 "Prediction intervals assume one error variance for all rows, whatever --se is."
             )

@@ -4,11 +4,12 @@ import numpy as np
 
 from olscli import limits
 from olscli.errors import DataError
-from olscli.estimation.blueprint import Factor
 from olscli.estimation.design import Design
-from olscli.estimation.model import Model
+from olscli.estimation.fit import Fit
+from olscli.estimation.model import Factor
 from olscli.phrases import counted
-from olscli.sampling.blocks import Block
+from olscli.sampling.blocks import Block, narrowed
+from olscli.sampling.sample import Sample
 from olscli.stats.arrays import Floats, Ints
 from olscli.stats.permutation import permutation_p
 from olscli.stats.rows import Rows, mirrored
@@ -17,14 +18,14 @@ from olscli.stats.rows import Rows, mirrored
 class Units:
     """What is permuted: rows, or whole clusters. Each is held as its sums of products."""
 
-    def __init__(self, model: Model, covariates: Design, treatment: Factor) -> None:
-        clusters = [model.study.keys[slot] for slot in model.blueprint.clusters.values()]
-        count = len(clusters[0].group) if clusters else int(model.census.n.sum())
-        position = {name: at for at, name in enumerate(model.design.names)}
+    def __init__(self, fit: Fit, sample: Sample, covariates: Design, treatment: Factor) -> None:
+        clusters = [sample.keys[slot] for slot in fit.model.clusters.values()]
+        count = len(clusters[0].group) if clusters else int(fit.n.sum())
+        position = {name: at for at, name in enumerate(fit.design.names)}
         at = np.array([position[name] for name in covariates.names])
-        wanted = model.solution.kept[:, at].sum(axis=0) > 0
+        wanted = fit.solution.kept[:, at].sum(axis=0) > 0
         wanted[-1] = True
-        width, centres = int(wanted.sum()), model.spread.means[:, at[wanted]]
+        width, centres = int(wanted.sum()), fit.spread.means[:, at[wanted]]
         if count * width**2 > limits.CELLS:
             raise DataError(
                 f"Permuting {counted(count, 'unit')} with {counted(width - 2, 'covariate')} is "
@@ -38,7 +39,7 @@ class Units:
             np.full(count, -1),
         )
         start = 0
-        for block in model.dense_blocks:
+        for block in narrowed(sample.blocks, fit.design.shape[1]):
             size, arm = len(block.ids), block.codes[treatment.slot]
             unit = block.codes[clusters[0].slot] if clusters else np.arange(start, start + size)
             start += size
@@ -49,7 +50,7 @@ class Units:
             np.maximum.at(high, unit, arm)
         if (low < high).any():
             raise DataError(
-                f"{treatment.name} varies within {next(iter(model.blueprint.clusters))}, so whole "
+                f"{treatment.name} varies within {next(iter(fit.model.clusters))}, so whole "
                 "clusters cannot be permuted. Leave out --cluster or --permutations."
             )
         self.arm, self.products = high, mirrored(self.products)

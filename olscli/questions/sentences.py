@@ -6,16 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from olscli.estimation.blueprint import Factor
-from olscli.estimation.model import Model
-from olscli.estimation.variance import Variance
+from olscli.estimation.fit import Fit
+from olscli.estimation.model import Factor
 from olscli.formula.syntax import Node
 from olscli.formula.terms import LOG_UNITS, term_name
 from olscli.phrases import figure, percent
+from olscli.questions.dummies import is_dummy
 from olscli.reading.values.kinds import Kind
-from olscli.results import Effect, Fit, Side
+from olscli.results import Side
+from olscli.results.explain import Effect
+from olscli.results.fit import Summary
 from olscli.sampling.blocks import Block
-from olscli.stats import inference
+from olscli.sampling.sample import Sample
 from olscli.stats.arrays import Floats
 
 
@@ -28,19 +30,19 @@ class Step(NamedTuple):
 
 
 class Interpreter:
-    def __init__(self, model: Model, variance: Variance, fit: Fit) -> None:
-        self.model, self.variance, self.fit = model, variance, fit
-        y = model.blueprint.y.node
+    def __init__(self, fit: Fit, sample: Sample, summary: Summary) -> None:
+        self.fit, self.sample, self.summary = fit, sample, summary
+        y = fit.model.y.node
         self.log_unit = LOG_UNITS.get(y.op)
         self.y = y.args[0].name if self.log_unit else y.name
-        self.interval = f"{percent(fit['level'], 6)} interval"
-        self._position = {column.term: at for at, column in enumerate(model.design.columns)}
+        self.interval = f"{percent(summary.level, 6)} interval"
+        self._position = {column.term: at for at, column in enumerate(fit.design.columns)}
         self._tables: dict[Factor, Floats] = {}
 
     def effects(self) -> dict[str, Effect]:
-        kept, names = self.model.solution.kept[0], self.model.design.names
+        kept, names = self.fit.solution.kept[0], self.fit.design.names
         effects: dict[str, Effect] = {}
-        for at in np.flatnonzero(self.model.used[0, :-1]).tolist():
+        for at in np.flatnonzero(self.fit.used[0, :-1]).tolist():
             if not kept[at]:
                 sentence = f"{names[at]} repeats other terms, so it has no estimate of its own."
                 effects[names[at]] = Effect(sentence=sentence, percent=None)
@@ -49,25 +51,25 @@ class Interpreter:
         return effects
 
     def remarks(self) -> list[str]:
-        fit, model, remarks = self.fit, self.model, []
-        if model.blueprint.terms and not math.isnan(fit["r_squared"]):
-            whole = f"the variation in {fit['y']}"
-            whole = whole if model.sums.constant[0] else f"the squares of {fit['y']} about zero"
+        summary, fit, remarks = self.summary, self.fit, []
+        if fit.model.terms and not math.isnan(summary.r_squared):
+            whole = f"the variation in {summary.y}"
+            whole = whole if fit.sums.constant[0] else f"the squares of {summary.y} about zero"
             remarks.append(
-                f"R² is {figure(fit['r_squared'], 3)}: the model accounts for "
-                f"{percent(fit['r_squared'])} of {whole}, and leaves the rest in the residuals."
+                f"R² is {figure(summary.r_squared, 3)}: the model accounts for "
+                f"{percent(summary.r_squared)} of {whole}, and leaves the rest in the residuals."
             )
-        if "r_squared_within" in fit:
+        if summary.r_squared_within is not None:
             remarks.append(
                 f"Of the variation that the fixed effects leave, the terms account for "
-                f"{percent(fit['r_squared_within'])}."
+                f"{percent(summary.r_squared_within)}."
             )
-        if not model.sums.constant[0]:
+        if not fit.sums.constant[0]:
             remarks.append(
                 "The line is forced through the origin, so the slope is biased unless the true "
                 "intercept is zero."
             )
-        if model.blueprint.terms:
+        if fit.model.terms:
             remarks.append(
                 f"These are associations. Anything left out that moves with x and with {self.y} is "
                 "mixed into them."
@@ -75,8 +77,8 @@ class Interpreter:
         return remarks
 
     def _coefficient(self, at: int) -> Sequence[float]:
-        found = self.fit["coefficients"][self.model.design.names[at]]
-        return found["estimate"], found["ci_low"], found["ci_high"]
+        found = self.summary.coefficients[self.fit.design.names[at]]
+        return found.estimate, found.ci_low, found.ci_high
 
     def _range(self, low: str, high: str) -> str:
         return "no interval" if low == "n/a" else f"{self.interval} {low} to {high}"
@@ -102,15 +104,15 @@ class Interpreter:
         ]
 
     def _intercept(self) -> Effect:
-        model, values, tally = self.model, self._coefficient(0), self.model.study.sample.tally
-        if not model.blueprint.terms:
+        fit, values, tally = self.fit, self._coefficient(0), self.sample.tally
+        if not fit.model.terms:
             return Effect(
-                sentence=f"The mean of {self.fit['y']} is {self._stated(values)}.", percent=None
+                sentence=f"The mean of {self.summary.y} is {self._stated(values)}.", percent=None
             )
-        factors = model.blueprint.factors
+        factors = fit.model.factors
         where = [f"{f.name} is {self._reference(f) if f.categorical else 0}" for f in factors]
         point = " and ".join(where) if len(where) < 4 else "every term is 0"
-        sentence = f"Where {point}, the predicted {self.fit['y']} is {self._stated(values)}."
+        sentence = f"Where {point}, the predicted {self.summary.y} is {self._stated(values)}."
         for f in factors:
             if not f.categorical and not tally.low[f.slot] <= 0 <= tally.high[f.slot]:
                 sentence += (
@@ -122,15 +124,15 @@ class Interpreter:
         return Effect(sentence=sentence, percent=None)
 
     def _reference(self, factor: Factor) -> str:
-        return self.model.design.labels[factor.slot][self.model.references[factor.slot][0]]
+        return self.fit.design.labels[factor.slot][self.fit.references[factor.slot][0]]
 
     def _effect(self, at: int) -> Effect:
-        model = self.model
-        name, term, levels = model.design.columns[at]
+        fit = self.fit
+        name, term, levels = fit.design.columns[at]
         columns = {column for factor in term for column in factor.node.columns}
         related = [
             other
-            for other in model.blueprint.terms
+            for other in fit.model.terms
             if other != term and any(columns & set(f.node.columns) for f in other)
         ]
         values, factor = self._coefficient(at), term[0]
@@ -139,16 +141,16 @@ class Interpreter:
         if len(term) > 1:
             return Effect(sentence=self._interaction(at), percent=None)
         sides = self._sides(at)
-        if factor.categorical and factor.slot not in model.design.contrasted()[term]:
+        if factor.categorical and factor.slot not in fit.contrasted[term]:
             sentence = (
-                f"Where {factor.name} is {model.design.labels[factor.slot][levels[factor.slot]]}"
+                f"Where {factor.name} is {fit.design.labels[factor.slot][levels[factor.slot]]}"
             )
-            sentence += f", the line for {self.fit['y']} starts at {self._stated(values)}."
+            sentence += f", the line for {self.summary.y} starts at {self._stated(values)}."
             return Effect(sentence=sentence, percent=None, groups=sides[:1])
         words, share = self._change(values, step := self._step(factor, sides))
-        others = len(model.blueprint.terms) - len(related) > 1
+        others = len(fit.model.terms) - len(related) > 1
         fixed = ", holding the other terms fixed" * others
-        fixed += f", within the same {' and '.join(model.absorbed)}" * bool(model.absorbed)
+        fixed += f", within the same {' and '.join(fit.absorbed)}" * bool(fit.absorbed)
         sentence = f"{step.words} is associated with {words}{fixed}."
         if related:
             names = ", ".join(map(term_name, related))
@@ -171,34 +173,28 @@ class Interpreter:
             share = None
         elif factor.node.op in ("^", "sqrt"):
             sentence += f" The slope in {factor.node.args[0].name} itself changes along the curve."
-        effect = Effect(sentence=sentence, percent=share)
         if sides:
-            means = (
-                f"{figure(s['mean'])} where it is {s['label']} (n = {s['n']:,})" for s in sides
-            )
-            effect["sentence"] += (
-                f" By {factor.name}, mean {self.fit['y']} is {' and '.join(means)}."
-            )
-            effect["groups"] = sides
-        return effect
+            means = (f"{figure(s.mean)} where it is {s.label} (n = {s.n:,})" for s in sides)
+            sentence += f" By {factor.name}, mean {self.summary.y} is {' and '.join(means)}."
+        return Effect(sentence, share, sides or None)
 
     def _step(self, factor: Factor, sides: list[Side]) -> Step:
         node = factor.node
         if sides:
-            return Step(f"Having {node.name} = {sides[0]['label']} rather than {sides[1]['label']}")
+            return Step(f"Having {node.name} = {sides[0].label} rather than {sides[1].label}")
         if unit := LOG_UNITS.get(node.op):
             return Step(f"A 1% higher {node.args[0].name}", math.log(1.01) / unit, 0.01 / unit)
-        if node.op == "column" and self.model.study.sample.plan.kinds[node.value] == Kind.DATE:
+        if node.op == "column" and self.sample.plan.kinds[node.value] == Kind.DATE:
             return Step(f"One day later in {node.name}")
         return Step(f"One more unit of {node.name}")
 
     def _sides(self, at: int) -> list[Side]:
         """The two groups that a dummy compares; none if the term is no dummy."""
-        _, (factor,), levels = self.model.design.columns[at]
+        _, (factor,), levels = self.fit.design.columns[at]
         if factor.categorical:
-            labels = self.model.design.labels[factor.slot]
-            pair = [levels[factor.slot], int(self.model.references[factor.slot][0])]
-        elif self.model.is_dummy(at):
+            labels = self.fit.design.labels[factor.slot]
+            pair = [levels[factor.slot], int(self.fit.references[factor.slot][0])]
+        elif is_dummy(self.fit, self.sample, at):
             labels, pair = ["0", "1"], [1, 0]
         else:
             return []
@@ -208,7 +204,7 @@ class Interpreter:
         return [Side(label=labels[i], n=int(n[i]), mean=float(total[i] / weight[i])) for i in pair]
 
     def _by_level(self, factor: Factor, size: int) -> Floats:
-        y = self.model.blueprint.y.slot
+        y = self.fit.model.y.slot
 
         def add(totals: list[Floats], block: Block) -> None:
             at = (
@@ -222,20 +218,20 @@ class Interpreter:
             ):
                 np.add.at(total, at, values)
 
-        return self.model.blocks.totals([(3, size)], add)[0]
+        return self.sample.blocks.totals([(3, size)], add)[0]
 
     def _interaction(self, at: int) -> str:
-        name, term, levels = self.model.design.columns[at]
-        stated, terms = self._stated(self._coefficient(at)), self.model.blueprint.terms
+        name, term, levels = self.fit.design.columns[at]
+        stated, terms = self._stated(self._coefficient(at)), self.fit.model.terms
         first, *rest = sorted(term, key=lambda factor: factor.categorical)
         if len(rest) > 1 or any((f,) not in terms for f in term if f == first or not f.categorical):
             return (
                 f"The coefficient of the interaction {name} is {stated}. The association of each "
-                f"of its parts with {self.fit['y']} depends on the others, so none stands alone."
+                f"of its parts with {self.summary.y} depends on the others, so none stands alone."
             )
 
         def is_switch(f: Factor) -> bool:
-            return f.categorical or self.model.is_dummy(self._position[f,])
+            return f.categorical or is_dummy(self.fit, self.sample, self._position[f,])
 
         first, second = sorted(term, key=is_switch)
 
@@ -243,14 +239,14 @@ class Interpreter:
             if not f.categorical:
                 return f"{f.name} = 1 rather than 0"
             return (
-                f"{f.name} = {self.model.design.labels[f.slot][levels[f.slot]]} rather than "
+                f"{f.name} = {self.fit.design.labels[f.slot][levels[f.slot]]} rather than "
                 f"{self._reference(f)}"
             )
 
         what = (
-            f"gap in {self.fit['y']} for {versus(first)}"
+            f"gap in {self.summary.y} for {versus(first)}"
             if is_switch(first)
-            else f"slope of {self.fit['y']} on {first.name}"
+            else f"slope of {self.summary.y} on {first.name}"
         )
         step = (
             f"Having {versus(second)}" if is_switch(second) else f"One more unit of {second.name}"
@@ -267,13 +263,13 @@ class Interpreter:
             pair = self._position[base], self._position[square]
             plain = not (base[0].categorical or square[0].categorical)
             if plain and _is_square(square[0].node, base[0].node):
-                return pair if self.model.solution.kept[0, pair].all() else None
+                return pair if self.fit.solution.kept[0, pair].all() else None
         return None
 
     def _curve(self, at: int, linear: int, square: int) -> Effect:
-        model, tally = self.model, self.model.study.sample.tally
-        (x,) = model.design.columns[linear].term
-        b1, b2 = model.solution.coefficients[0, [linear, square]].tolist()
+        fit, tally = self.fit, self.sample.tally
+        (x,) = fit.design.columns[linear].term
+        b1, b2 = fit.solution.coefficients[0, [linear, square]].tolist()
         turn = -b1 / (2 * b2) if b2 else math.nan
         if at == square:
             low, high = tally.low[x.slot], tally.high[x.slot]
@@ -285,12 +281,10 @@ class Interpreter:
                 f"({figure(low)} to {figure(high)})."
             )
             return Effect(sentence=sentence, percent=None, turning_point=turn)
-        mean, weights = model.spread.means[0, linear], np.zeros((1, 1, model.design.shape[1]))
+        mean, weights = fit.spread.means[0, linear], np.zeros((1, 1, fit.design.shape[1]))
         step = self._step(x, [])
         weights[0, 0, [linear, square]] = 1, 2 * mean + step.size  # f(x + s) − f(x), over s
-        found = inference.combinations(
-            model.solution, self.variance.covariance, weights, self.fit["level"]
-        )
+        found = fit.combinations(weights)
         words, _ = self._change(
             (found.estimate.item(), found.ci_low.item(), found.ci_high.item()), step
         )

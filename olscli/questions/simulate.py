@@ -1,17 +1,19 @@
 """`simulate`: the estimator over repeated samples. Each replicate is a group to the engine."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import asdict
 
 from olscli import progress
 from olscli.parallel import in_order
 from olscli.questions.lessons import lessons
-from olscli.results import SCHEMA_VERSION, Curve, Run, Sampling, Simulation
-from olscli.spec import Inference, Population
+from olscli.results import Curve
+from olscli.results.simulate import Run, Sampling, Simulation
+from olscli.spec import Population, Trials
 from olscli.stats import covariance, inference
 from olscli.stats.arrays import Floats, Ints
 from olscli.stats.distributions import t_critical
@@ -94,7 +96,8 @@ def _least_squares(x: Floats, y: Floats, intercept: bool, se: str) -> list[Float
         hat = covariance.leverage(rows, solution) if se in ("hc2", "hc3") else None
         meat = covariance.scores(rows, solution, se, hat).gram()
         found = covariance.heteroskedastic(solution, meat, se, np.full(reps, n), df)
-    values, variances = inference.coefficients(solution, found)
+    values, variances = solution.coefficients, inference.variances(solution, found)
+    values = np.where(solution.kept, values, np.nan)
     return [*values.T[:2], *np.sqrt(variances.T[:2]), solution.ssr / df]
 
 
@@ -108,29 +111,20 @@ def _split_means(x: Floats, y: Floats) -> Floats:
     )
 
 
-def simulate(
-    population: Population,
-    sizes: Sequence[int],
-    reps: int,
-    seed: int,
-    intercept: bool,
-    chosen: Inference,
-) -> tuple[Simulation, list[Replicates]]:
-    draws = [replicate(population, n, reps, seed, intercept, chosen.se) for n in sizes]
-    runs = [
-        _run(population, n, d, intercept, chosen.level) for n, d in zip(sizes, draws, strict=True)
-    ]
+def simulate(population: Population, trials: Trials) -> tuple[Simulation, list[Replicates]]:
+    sizes, reps, seed, intercept, se, level = trials
+    draws = [replicate(population, n, reps, seed, intercept, se) for n in sizes]
+    runs = [_run(population, n, d, intercept, level) for n, d in zip(sizes, draws, strict=True)]
     result = Simulation(
-        schema_version=SCHEMA_VERSION,
         seed=seed,
         reps=reps,
         model="full" if intercept else "no-intercept",
-        se_type=chosen.se,
-        level=chosen.level,
+        se_type=se,
+        level=level,
         population=population._asdict(),
-        **runs[0],
+        **asdict(runs[0]),
         runs=runs,
-        remarks=lessons(population, runs, intercept, chosen),
+        remarks=lessons(population, runs, trials),
         notes=[],
     )
     return result, draws

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from olscli.render.document import Chart, Document, Heading, Paragraph, Records
-from olscli.results import Curve, Plot
+from olscli.render.document import Chart
+from olscli.results import Curve
 
 _MARGIN = 14  # for the frame and the y axis's labels
 
 
-def _chart(
+def chart(
     series: Sequence[Curve], lines: list[bool], height: int, marks: str, **limits: float
 ) -> Chart:
     def draw(width: int, ascii_only: bool, colour: bool) -> str:
@@ -16,8 +16,8 @@ def _chart(
 
         # Without colour, only different characters tell the points from the line.
         text: str = plot_to_string(
-            xs=[curve["x"] for curve in series],
-            ys=[curve["y"] for curve in series],
+            xs=[curve.x for curve in series],
+            ys=[curve.y for curve in series],
             lines=lines,
             color=["yellow", "cyan"] if colour else False,
             character_set="block" if colour and not ascii_only else "ascii",
@@ -33,52 +33,30 @@ def _chart(
     return Chart(draw)
 
 
-def _padded(axis: str, values: list[float]) -> dict[str, float]:
+def padded(axis: str, values: list[float]) -> dict[str, float]:
     """Limits with some room, so that the outermost points do not sit on the frame."""
     low, high = min(values), max(values)
     room = 0.03 * (high - low) or 0.1 * abs(low) or 1.0
     return {f"{axis}_min": low - room, f"{axis}_max": high + room}
 
 
-def plot_document(plot: Plot) -> Document:
-    points, line = plot["points"], plot["line"]
-    limits = _padded("x", points["x"] + line["x"]) | _padded("y", points["y"] + line["y"])
-    return [
-        Heading(plot["title"]),
-        _chart([line, points], [True, False], 17, "·o", **limits),
-        Paragraph(
-            f"Up: {plot['y_label']}. Across: {plot['x_label']}. Line: {plot['caption']}.",
-            "dim",
-            joined=True,
-        ),
-    ]
-
-
-def plot_records(plot: Plot) -> Records:
-    points = plot["points"]
-    counts = points.get("count", [1] * len(points["x"]))
-    return ["x", "y", "count"], [
-        list(row) for row in zip(points["x"], points["y"], counts, strict=True)
-    ]
-
-
 def histogram(bars: Curve, truth: float) -> Chart:
     """Filled bars, with a line at the true value."""
-    step, top = bars["x"][1] - bars["x"][0], max(bars["y"])
+    step, top = bars.x[1] - bars.x[0], max(bars.y)
     dots = [
         (x + step * (across / 6 - 5 / 12), top * (up + 0.5) / 20)
-        for x, count in zip(bars["x"], bars["y"], strict=True)
+        for x, count in zip(bars.x, bars.y, strict=True)
         for up in range(round(20 * count / top))
         for across in range(6)
     ]
     filled = Curve(x=[x for x, _ in dots], y=[y for _, y in dots])
     mark = Curve(x=[truth, truth], y=[0, top])
-    return _chart(
+    return chart(
         [filled, mark],
         [False, True],
         10,
         "█│",
         y_min=0,
         y_max=top,
-        **_padded("x", [*bars["x"], truth]),
+        **padded("x", [*bars.x, truth]),
     )

@@ -4,21 +4,21 @@ from olscli.phrases import figure, p_value
 from olscli.render.document import Document, Heading, Paragraph, Records, Table
 from olscli.render.fit import details, equation
 from olscli.render.numbers import fixed, significant
-from olscli.results import Checkup
+from olscli.results.check import Checkup
 
 _MOST_TERMS = 6
 
 
 def check_document(checkup: Checkup, digits: int) -> Document:
-    fit, after = checkup["fit"], checkup["without_top"]
-    findings = [[f["topic"], f["verdict"], f["message"]] for f in checkup["findings"]]
-    terms = list(checkup["std_errors"])
+    fit, after = checkup.fit, checkup.without_top
+    findings = [[f.topic, f.verdict, f.message] for f in checkup.findings]
+    terms = list(checkup.std_errors)
     errors = [
         [
             name,
-            significant(fit["coefficients"][name]["estimate"], digits),
-            *(significant(value, digits) for value in checkup["std_errors"][name].values()),
-            fixed(checkup["vif"][name]) if name in checkup["vif"] else "",
+            significant(fit.coefficients[name].estimate, digits),
+            *(significant(value, digits) for value in checkup.std_errors[name].values()),
+            fixed(checkup.vif[name]) if name in checkup.vif else "",
         ]
         for name in terms[:_MOST_TERMS]
     ]
@@ -30,32 +30,32 @@ def check_document(checkup: Checkup, digits: int) -> Document:
     ]
     if len(terms) > _MOST_TERMS:
         document.append(Paragraph(f"--json has all {len(terms)} terms.", "dim", joined=True))
-    if rows := checkup["influential"]:
+    if rows := checkup.influential:
         cells = [
             [
-                r["place"],
-                significant(r["cooks_distance"], 3),
-                significant(r["leverage"], 3),
-                fixed(r["studentized_residual"]),
+                r.place,
+                significant(r.cooks_distance, 3),
+                significant(r.leverage, 3),
+                fixed(r.studentized_residual),
             ]
             for r in rows
         ]
         document.append(
             Table(["Most influential", "Cook's D", "Leverage", "Studentized residual"], cells)
         )
-        name, before = terms[0], fit["coefficients"][terms[0]]
+        name, before = terms[0], fit.coefficients[terms[0]]
         change = "the model cannot be fitted"
         if after and name in after:
             change = (
-                f"{name} goes from {figure(before['estimate'], digits)} to "
-                f"{figure(after[name]['estimate'], digits)}, and its p from {p_value(before['p'])} "
-                f"to {p_value(after[name]['p'])}"
+                f"{name} goes from {figure(before.estimate, digits)} to "
+                f"{figure(after[name].estimate, digits)}, and its p from {p_value(before.p)} "
+                f"to {p_value(after[name].p)}"
             )
-        document.append(Paragraph(f"Without {rows[0]['place']}, {change}.", joined=True))
+        document.append(Paragraph(f"Without {rows[0].place}, {change}.", joined=True))
     return document
 
 
 def check_records(checkup: Checkup) -> Records:
     return ["test", "statistic", "p"], [
-        [name, test["statistic"], test["p"]] for name, test in checkup["tests"].items()
+        [name, test.statistic, test.p] for name, test in checkup.tests.items()
     ]

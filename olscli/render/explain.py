@@ -6,27 +6,28 @@ from collections.abc import Callable
 from olscli.phrases import figure
 from olscli.render.document import Document, Heading, Paragraph, Records, Table
 from olscli.render.fit import details, equation, error_kind
-from olscli.results import INTERCEPT, Explanation
+from olscli.results import INTERCEPT
+from olscli.results.explain import Explanation
 
 
 def explain_document(result: Explanation, digits: int) -> Document:
-    effects = sorted(result["effects"].items(), key=lambda item: item[0] == INTERCEPT)
+    effects = sorted(result.effects.items(), key=lambda item: item[0] == INTERCEPT)
     document: Document = [
         Heading(equation(result, digits)),
         *(Paragraph(line, "dim", joined=True) for line in details(result)),
-        *(Paragraph(effect["sentence"]) for _, effect in effects),
-        *map(Paragraph, result["remarks"]),
+        *(Paragraph(effect.sentence) for _, effect in effects),
+        *map(Paragraph, result.remarks),
     ]
-    if "steps" in result:
+    if result.steps is not None:
         document += _work(result, lambda value: figure(value, digits + 2))
     return document
 
 
 def _work(result: Explanation, show: Callable[[float], str]) -> Document:
-    steps, n, df = result["steps"], result["n"], result["df_residual"]
+    steps, n, df = result.steps or {}, result.n, result.df_residual
     v = {name: show(value) for name, value in steps.items()}
-    x = next((name for name in result["coefficients"] if name != INTERCEPT), None)
-    constant, size = "intercept" in steps, "Σw" if "weights" in result else "n"
+    x = next((name for name in result.coefficients if name != INTERCEPT), None)
+    constant, size = "intercept" in steps, "Σw" if result.weights is not None else "n"
     rows = [["Means", f"x̄ = {v['mean_x']}, " * bool(x) + f"ȳ = {v['mean_y']}"]] if x else []
     if x and constant:
         rows += [
@@ -42,7 +43,7 @@ def _work(result: Explanation, show: Callable[[float], str]) -> Document:
         rows.append(["Slope", f"Σxy/Σx² = {v['sum_xy']} / {v['sum_xx']} = {v['slope']}"])
     else:
         rows.append(["Intercept", f"ȳ = Σy/{size} = {v['intercept']}"])
-    sums = result["sst_total"], result["sse_explained"], result["ssr_residual"]
+    sums = result.sst_total, result.sse_explained, result.ssr_residual
     total, explained, residual = map(show, sums)
     rows += [
         [
@@ -50,7 +51,7 @@ def _work(result: Explanation, show: Callable[[float], str]) -> Document:
             f"{'Σ(y − ȳ)²' if constant else 'Σy²'} = {total} = {explained} (SSE, explained) + "
             f"{residual} (SSR, residual)",
         ],
-        ["R²", f"SSE/SST = {show(result['r_squared'])}"],
+        ["R²", f"SSE/SST = {show(result.r_squared)}"],
         ["σ²", f"SSR/(n − k) = {residual} / ({n} − {n - df}) = {v['sigma_squared']}"],
     ]
     if x:
@@ -65,14 +66,14 @@ def _work(result: Explanation, show: Callable[[float], str]) -> Document:
         inside = f"σ²(1/{size} + x̄²/Sxx)" if x else f"σ²/{size}"
         rows.append(["SE(intercept)", f"√({inside}) = {v['se_intercept']}"])
 
-    names = f"x is {x} and y is {result['y']}." if x else f"y is {result['y']}."
-    names += " Every sum and mean is weighted." * ("weights" in result)
-    if result["se_type"] != "classical":
+    names = f"x is {x} and y is {result.y}." if x else f"y is {result.y}."
+    names += " Every sum and mean is weighted." * (result.weights is not None)
+    if result.se_type != "classical":
         names += (
             f" These standard errors are classical; the intervals above are {error_kind(result)}."
         )
     document: Document = [Heading("The work"), Paragraph(names, joined=True)]
-    if "deviations" in result:
+    if result.deviations is not None:
         document.append(_board(result, bool(x), constant, show))
     return [
         *document,
@@ -82,7 +83,7 @@ def _work(result: Explanation, show: Callable[[float], str]) -> Document:
 
 
 def _normal_equations(result: Explanation, show: Callable[[float], str]) -> str:
-    steps = result["steps"]
+    steps = result.steps or {}
     size = math.sqrt(steps["syy"] + steps["sum_weights"] * steps["mean_y"] ** 2)
 
     def zero(value: float, scale: float) -> str:
@@ -118,23 +119,23 @@ def _board(result: Explanation, has_x: bool, constant: bool, show: Callable[[flo
             row |= {"x²": r["x"] ** 2, "xy": r["x"] * r["y"]}
         return row | {"ŷ": r["fitted"], "û": r["residual"], "û²": r["residual"] ** 2}
 
-    table = [cells(row) for row in result["deviations"]]
-    weights = [row.get("weight", 1.0) for row in result["deviations"]]
+    table = [cells(row) for row in result.deviations or []]
+    weights = [row.get("weight", 1.0) for row in result.deviations or []]
     columns = []
     for name in table[0]:
         values = [row[name] for row in table]
         values.append(sum(w * value for w, value in zip(weights, values, strict=True)))
         noise = 1e-11 * max(map(abs, values))
         columns.append([figure(value if abs(value) > noise else 0) for value in values])
-    if "weights" in result:
+    if result.weights is not None:
         columns.append([*map(show, weights), show(sum(weights))])
     labels = [*map(str, range(1, len(table) + 1)), "Σ"]
-    header = ["", *table[0], *["w"] * ("weights" in result)]
+    header = ["", *table[0], *["w"] * (result.weights is not None)]
     return Table(header, list(zip(labels, *columns, strict=True)), rules=[len(table)])
 
 
 def explain_records(result: Explanation) -> Records:
     return ["term", "estimate", "percent", "sentence"], [
-        [name, result["coefficients"][name]["estimate"], effect["percent"], effect["sentence"]]
-        for name, effect in result["effects"].items()
+        [name, result.coefficients[name].estimate, effect.percent, effect.sentence]
+        for name, effect in result.effects.items()
     ]

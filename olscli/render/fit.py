@@ -2,37 +2,39 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any, cast
+from typing import Any
+
+from msgspec.structs import asdict
 
 from olscli.phrases import counted, figure, p_value, percent
 from olscli.render.document import Document, Heading, Paragraph, Records, Table
 from olscli.render.numbers import fixed, share, significant
-from olscli.results import INTERCEPT, Account, Estimate, Fit
+from olscli.results import INTERCEPT, Estimate
+from olscli.results.fit import Account, Failure, Summary
 
 _ERRORS = {"classical": "classical", "cluster": "clustered", "hac": "Newey-West"}
 REASONS = {
     "filtered": "by --where",
     "missing": "with missing values",
     "zero_weight": "with zero weight",
+    "lag": "lost to lags",
     "singleton": "alone in a fixed effect",
+    "totals_rows": "of totals",
 }
 
 
-def fit_document(fit: Fit, digits: int) -> Document:
+def fit_document(fit: Summary, digits: int) -> Document:
     document: Document = [
         Heading(equation(fit, digits)),
-        estimates_table(fit["coefficients"], fit["level"], digits),
+        estimates_table(fit.coefficients, fit.level, digits),
         _sums_of_squares(fit, digits),
         Paragraph(_measures(fit, digits)),
         *(Paragraph(line, "dim", joined=True) for line in details(fit)),
     ]
-    if tests := fit.get("tests"):
-        rows = [
-            [t["hypothesis"], significant(t["f"], digits), f"{t['df']}", p_value(t["p"])]
-            for t in tests
-        ]
+    if tests := fit.tests:
+        rows = [[t.hypothesis, significant(t.f, digits), f"{t.df}", p_value(t.p)] for t in tests]
         document.append(Table(["Hypothesis", "F", "Restrictions", "p"], rows))
-    if vcov := fit.get("vcov"):
+    if vcov := fit.vcov:
         rows = [
             [name, *(significant(v, digits) for v in row.values())] for name, row in vcov.items()
         ]
@@ -40,10 +42,8 @@ def fit_document(fit: Fit, digits: int) -> Document:
     return document
 
 
-def equation(fit: Fit, digits: int) -> str:
-    terms = [
-        (n, c["estimate"]) for n, c in fit["coefficients"].items() if not math.isnan(c["estimate"])
-    ]
+def equation(fit: Summary, digits: int) -> str:
+    terms = [(n, c.estimate) for n, c in fit.coefficients.items() if not math.isnan(c.estimate)]
     parts = [
         f"{'−' if value < 0 else '+'}\u00a0{figure(abs(value), digits)}"
         + ("" if name == INTERCEPT else f"\u00a0{name}")
@@ -51,35 +51,35 @@ def equation(fit: Fit, digits: int) -> str:
     ]
     parts[0] = parts[0].removeprefix("+\u00a0").replace("−\u00a0", "−", 1)
     parts += [f"+\u00a0{counted(len(terms) - 8, 'more term')}"] * (len(terms) > 8)
-    parts += [f"+\u00a0{name}\u00a0effects" for name in fit.get("absorbed", {})]
-    return f"{fit['y']} = {' '.join(parts)}"
+    parts += [f"+\u00a0{name}\u00a0effects" for name in (fit.absorbed or {})]
+    return f"{fit.y} = {' '.join(parts)}"
 
 
 def estimates_table(
     estimates: Mapping[str, Estimate], level: float, digits: int, label: str = "Term"
 ) -> Table:
     header = [label, "Estimate", "Std. error", "t", "p", f"{percent(level, 6)} low", "high"]
-    standardized = any("beta" in estimate for estimate in estimates.values())
+    standardized = any(estimate.beta is not None for estimate in estimates.values())
     rows = []
     for name, e in estimates.items():
-        extra = (e["per_sd"], e["beta"]) if standardized else ()
+        extra = (e.per_sd or 0.0, e.beta or 0.0) if standardized else ()
         first, second, *rest = (
             significant(value, digits)
-            for value in (e["estimate"], e["std_error"], e["ci_low"], e["ci_high"], *extra)
+            for value in (e.estimate, e.std_error, e.ci_low, e.ci_high, *extra)
         )
-        rows.append([name, first, second, fixed(e["t"]), p_value(e["p"]), *rest])
+        rows.append([name, first, second, fixed(e.t), p_value(e.p), *rest])
     return Table(header + ["Per SD", "Beta"] * standardized, rows)
 
 
-def is_uncentered(fit: Fit) -> bool:
-    return fit["df_explained"] + fit["df_residual"] == fit["n"]
+def is_uncentered(fit: Summary) -> bool:
+    return fit.df_explained + fit.df_residual == fit.n
 
 
-def _sums_of_squares(fit: Fit, digits: int) -> Table:
-    total, df = fit["sst_total"], fit["df_explained"] + fit["df_residual"]
+def _sums_of_squares(fit: Summary, digits: int) -> Table:
+    total, df = fit.sst_total, fit.df_explained + fit.df_residual
     parts = [
-        ("SSE (explained)", fit["sse_explained"], fit["df_explained"]),
-        ("SSR (residual)", fit["ssr_residual"], fit["df_residual"]),
+        ("SSE (explained)", fit.sse_explained, fit.df_explained),
+        ("SSR (residual)", fit.ssr_residual, fit.df_residual),
         ("SST (about zero)" if is_uncentered(fit) else "SST (total)", total, df),
     ]
     rows = [
@@ -94,29 +94,27 @@ def _sums_of_squares(fit: Fit, digits: int) -> Table:
     return Table(["SST = SSE + SSR", "Sum of squares", "df", "Share"], rows, rules=[2])
 
 
-def _measures(fit: Fit, digits: int) -> str:
+def _measures(fit: Summary, digits: int) -> str:
     uncentered = is_uncentered(fit)
-    parts = [f"{'uncentered ' * uncentered}R² = {share(fit['r_squared'], digits)}"]
-    if uncentered:
-        parts.append(f"centered R² = {share(fit['r_squared_centered'], digits)}")
-    if "r_squared_within" in fit:
-        parts.append(f"within R² = {share(fit['r_squared_within'], digits)}")
-    parts.append(f"adjusted R² = {share(fit['adj_r_squared'], digits)}")
-    parts.append(f"σ = {significant(fit['sigma'], digits)}")
-    if not math.isnan(fit["f"]):
-        top, bottom = fit["f_df"]
-        parts.append(
-            f"F({top}, {bottom}) = {significant(fit['f'], digits)}, p = {p_value(fit['f_p'])}"
-        )
+    parts = [f"{'uncentered ' * uncentered}R² = {share(fit.r_squared, digits)}"]
+    if uncentered and fit.r_squared_centered is not None:
+        parts.append(f"centered R² = {share(fit.r_squared_centered, digits)}")
+    if fit.r_squared_within is not None:
+        parts.append(f"within R² = {share(fit.r_squared_within, digits)}")
+    parts.append(f"adjusted R² = {share(fit.adj_r_squared, digits)}")
+    parts.append(f"σ = {significant(fit.sigma, digits)}")
+    if not math.isnan(fit.f):
+        top, bottom = fit.f_df
+        parts.append(f"F({top}, {bottom}) = {significant(fit.f, digits)}, p = {p_value(fit.f_p)}")
     return "   ".join(part.replace("= <", "< ").replace(" ", "\u00a0") for part in parts)
 
 
 def error_kind(fit: Account, counts: bool = True) -> str:
-    kind = _ERRORS.get(fit["se_type"], f"robust ({fit['se_type'].upper()})")
-    if clusters := fit.get("clusters"):
+    kind = _ERRORS.get(fit.se_type, f"robust ({fit.se_type.upper()})")
+    if clusters := fit.clusters:
         ways = (f"{c} ({counted(n, 'cluster')})" if counts else c for c, n in clusters.items())
         return f"{kind} by {' and '.join(ways)}"
-    return f"{kind} with {counted(fit['lags'], 'lag')}" if "lags" in fit and counts else kind
+    return f"{kind} with {counted(fit.lags, 'lag')}" if fit.lags is not None and counts else kind
 
 
 def rows_line(n: int, dropped: Mapping[str, int], missing: Mapping[str, Mapping[str, int]]) -> str:
@@ -141,41 +139,47 @@ def reference_line(references: Mapping[str, str]) -> str:
 
 def details(fit: Account) -> list[str]:
     """The rows used, and the conventions in force."""
-    rows = rows_line(fit["n"], fit["rows_dropped"], fit.get("missing_values", {}))
+    rows = rows_line(fit.n, fit.rows_dropped, (fit.missing_values or {}))
     return [rows, *conventions(fit)]
 
 
-def conventions(account: Account, counts: bool = True) -> list[str]:
-    fit = cast(Fit, account)
+def conventions(fit: Account, counts: bool = True) -> list[str]:
     lines = [f"Standard errors: {error_kind(fit, counts)}."]
-    if "weights" in fit:
-        lines[0] += f" Weights: {fit['weights']}."
-    if absorbed := fit.get("absorbed"):
+    if fit.weights is not None:
+        lines[0] += f" Weights: {fit.weights}."
+    if absorbed := getattr(fit, "absorbed", None):
         effects = (f"{c} ({counted(n, 'level')})" if counts else c for c, n in absorbed.items())
         lines.append(f"Fixed effects: {', '.join(effects)}.")
-    if references := fit.get("references"):
+    if references := getattr(fit, "references", None):
         lines.append(reference_line(references))
     return lines
 
 
-def fit_records(results: Sequence[Any]) -> Records:
+def fit_records(result: Any) -> Records:
     """A row to a term and group. A test is a row with its F and p."""
-    fitted = next(result for result in results if "error" not in result)
-    keys, measures = (
-        list(fitted.get("group", {})),
-        list(next(iter(fitted["coefficients"].values()))),
-    )
+    results = [asdict(each) for each in (result if isinstance(result, list) else [result])]
+    fitted = next(each for each in results if "error" not in each)
+    outcomes = ["y"] * (len({each.get("y") for each in results} - {None}) > 1)
+    first = asdict(next(iter(fitted["coefficients"].values())))
+    keys, measures = list(fitted["group"] or {}), [m for m, v in first.items() if v is not None]
     shared = ["n", "r_squared", "se_type"]
-    extras = ["f"] * ("tests" in fitted) + ["error"] * bool(keys)
+    extras = ["f"] * bool(fitted["tests"]) + ["error"] * bool(keys)
     rows: list[list[object]] = []
-    for result in results:
-        labels, common = [*result.get("group", {}).values()], [result.get(s) for s in shared]
-        blank = [None] * len(extras)
-        for term, estimate in result.get("coefficients", {}).items():
-            rows.append([*labels, term, *estimate.values(), *common, *blank])
-        others = [(t["hypothesis"], t) for t in result.get("tests", [])]
-        for term, values in others + [(None, result)] * ("error" in result):
-            rows.append(
-                [*labels, term, *map(values.get, measures), *common, *map(values.get, extras)]
-            )
-    return [*keys, "term", *measures, *shared, *extras], rows
+    for each in results:
+        labels = [*(each["group"] or {}).values(), *map(each.get, outcomes)]
+        lines = [(term, asdict(e)) for term, e in each.get("coefficients", {}).items()]
+        lines += [(t.hypothesis, asdict(t)) for t in each.get("tests") or []]
+        for term, values in lines or [(None, each)]:
+            cells = *map(values.get, measures), *map(each.get, shared), *map(values.get, extras)
+            rows.append([*labels, term, *cells])
+    return [*keys, *outcomes, "term", *measures, *shared, *extras], rows
+
+
+def fit_list_document(results: Sequence[Summary | Failure], digits: int) -> Document:
+    from olscli.render.groups import groups_document
+
+    if results[0].group:
+        return groups_document(results, digits)
+    return [
+        part for fit in results if isinstance(fit, Summary) for part in fit_document(fit, digits)
+    ]

@@ -2,10 +2,12 @@
 
 from typing import Any
 
+from msgspec.structs import asdict
+
 from olscli.phrases import figure, percent
 from olscli.render.document import Document, Heading, Paragraph, Records, Table
 from olscli.render.numbers import significant
-from olscli.results import Predictions
+from olscli.results.predict import Predictions
 
 _COLUMNS = {
     "prediction": "Mean",
@@ -18,7 +20,9 @@ _COLUMNS = {
 
 
 def predict_document(result: Predictions, digits: int) -> Document:
-    found: list[Any] = result["predictions"]
+    found: list[Any] = [
+        {k: v for k, v in asdict(p).items() if v is not None} for p in result.predictions
+    ]
     names, keys = list(found[0]["at"]), [key for key in _COLUMNS if key in found[0]]
     rows = [
         [
@@ -27,23 +31,25 @@ def predict_document(result: Predictions, digits: int) -> Document:
         ]
         for p in found
     ]
-    level = percent(result["level"], 6)
+    level = percent(result.level, 6)
     legend = (
         f"CI: {level} confidence interval for the mean. PI: {level} prediction interval for one "
         "new row."
     )
-    if "smearing" in result:
+    if result.smearing is not None:
         legend += (
-            f" The mean is the median times Duan's smearing factor, {figure(result['smearing'])}."
+            f" The mean is the median times Duan's smearing factor, {figure(result.smearing)}."
         )
     return [
-        Heading(f"Predicted {result['y']}"),
+        Heading(f"Predicted {result.y}"),
         Table([*names, *(_COLUMNS[key] for key in keys)], rows, labels=len(names)),
         Paragraph(legend, "dim"),
     ]
 
 
 def predict_records(result: Predictions) -> Records:
-    found: list[Any] = result["predictions"]
+    found: list[Any] = [
+        {k: v for k, v in asdict(p).items() if v is not None} for p in result.predictions
+    ]
     names, keys = list(found[0]["at"]), [key for key in found[0] if key != "at"]
     return [*names, *keys], [[*map(p["at"].get, names), *map(p.get, keys)] for p in found]

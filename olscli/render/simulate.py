@@ -2,11 +2,13 @@
 
 from typing import Any
 
+from msgspec.structs import asdict
+
 from olscli.phrases import figure, percent
 from olscli.render.charts import histogram
 from olscli.render.document import Document, Heading, Paragraph, Table, stanza
 from olscli.render.numbers import significant
-from olscli.results import Simulation
+from olscli.results.simulate import Simulation
 
 _ROWS = {
     "true": "True value",
@@ -20,15 +22,15 @@ _ROWS = {
 
 
 def simulate_document(result: Simulation, digits: int) -> Document:
-    p: dict[str, Any] = result["population"]
-    columns: dict[str, Any] = {"Slope": result["slope"], "Intercept": result["intercept"]}
-    columns = {name: column for name, column in columns.items() if column}
-    columns["Split means"] = {"true": p["beta1"], **result["split_means"]}
+    p: dict[str, Any] = result.population
+    columns: dict[str, Any] = {"Slope": result.slope, "Intercept": result.intercept}
+    columns = {name: asdict(column) for name, column in columns.items() if column}
+    columns["Split means"] = {"true": p["beta1"], **result.split_means}
     rows = [
         [label, *(significant(c[key], digits) if key in c else "" for c in columns.values())]
         for key, label in _ROWS.items()
     ]
-    coverage = f"Coverage of {percent(result['level'], 6)} intervals"
+    coverage = f"Coverage of {percent(result.level, 6)} intervals"
     rows.append(
         [coverage, *(f"{c['coverage']:.1%}" if "coverage" in c else "" for c in columns.values())]
     )
@@ -37,32 +39,32 @@ def simulate_document(result: Simulation, digits: int) -> Document:
     )
     setting = (
         f"x has mean {figure(p['x_mean'])} and SD {figure(p['x_sd'])}; u has SD "
-        f"{figure(p['sigma'])}. Standard errors: {result['se_type']}. Seed: {result['seed']}."
+        f"{figure(p['sigma'])}. Standard errors: {result.se_type}. Seed: {result.seed}."
     )
     document: Document = [
-        Heading(f"{result['reps']:,} simulated samples of n = {result['n']:,} from {model}"),
+        Heading(f"{result.reps:,} simulated samples of n = {result.n:,} from {model}"),
         Paragraph(setting, "dim", joined=True),
-        histogram(result["histogram"], p["beta1"]),
+        histogram(result.histogram, p["beta1"]),
         Paragraph("Estimates of the slope. The line marks the true value.", "dim", joined=True),
         Table(["", *columns], rows),
     ]
-    if len(result["runs"]) > 1:
+    if len(result.runs) > 1:
         sizes = [
             [
-                f"{run['n']:,}",
+                f"{run.n:,}",
                 *(
                     significant(v, digits)
                     for v in (
-                        s["bias"],
-                        s["sd_estimate"],
-                        s["sd_estimate"] * run["n"] ** 0.5,
-                        s["mean_std_error"],
+                        s.bias,
+                        s.sd_estimate,
+                        s.sd_estimate * run.n**0.5,
+                        s.mean_std_error,
                     )
                 ),
-                f"{s['coverage']:.1%}",
+                f"{s.coverage:.1%}",
             ]
-            for run in result["runs"]
-            for s in [run["slope"]]
+            for run in result.runs
+            for s in [run.slope]
         ]
         document.append(Table(["n", "Slope's bias", "SD", "SD × √n", "Mean SE", "Coverage"], sizes))
-    return [*document, *stanza(result["remarks"])]
+    return [*document, *stanza(result.remarks)]

@@ -9,7 +9,7 @@ import polars as pl
 from olscli.reading.dataset import Dataset
 from olscli.reading.reader import Batch
 from olscli.reading.values.kinds import Field, Kind
-from olscli.results import ColumnSummary
+from olscli.results.describe import ColumnSummary
 from olscli.stats.arrays import Floats
 
 MOST_COMMON = 3

@@ -4,7 +4,7 @@ Each kind is held as `middle`: the covariance in the whitened basis, where X'X i
 The covariance of the coefficients is root' middle root.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -14,15 +14,35 @@ from olscli.stats.rows import Rows, mirrored, zero_products
 from olscli.stats.solve import Solution
 
 FULL_LEVERAGE = 1 - 1e-10
+# A sandwich loses about this share of its largest variance, or of the classical one, to rounding.
+_ROUNDING = 1e-12
 
 
 class Covariance(NamedTuple):
     middle: Floats  # (groups, columns, columns)
     df: Ints  # of t, and of F's denominator
+    floor: Floats | None = None  # a variance no larger than this, in `middle`, is only rounding
+    unrepaired: Floats | None = None  # `middle` with its negative eigenvalues
+    lone: Mask | None = None  # the columns whose coefficients have no variance of this kind
+    own_df: Callable[[Floats], Floats] | None = None  # of whitened combinations, if theirs differ
 
     def of_combinations(self, whitened: Floats) -> Floats:
-        """Variances of combinations, given as (groups, combinations, columns)."""
-        return np.maximum(((whitened @ self.middle) * whitened).sum(axis=-1), 0)
+        """Variances of combinations, given as (groups, combinations, columns). NaN if unknown."""
+        found = ((whitened @ self.middle) * whitened).sum(axis=-1)
+        if self.floor is None:
+            return np.maximum(found, 0)
+        least = found
+        if self.unrepaired is not None:
+            least = ((whitened @ self.unrepaired) * whitened).sum(axis=-1)
+        sound = least >= self.floor[:, None] * np.vecdot(whitened, whitened)
+        return np.where(sound, np.maximum(found, 0), np.nan)
+
+    def blind_to(self, weights: Floats) -> Mask:
+        """Which combinations of coefficients hold nothing but those of lone columns."""
+        if self.lone is None:
+            return np.zeros(weights.shape[:-1], bool)
+        held = weights != 0
+        return held.any(axis=-1) & ~(held & ~self.lone[:, None]).any(axis=-1)
 
 
 def classical(solution: Solution, df: Ints) -> Covariance:
@@ -57,7 +77,9 @@ def from_meat(solution: Solution, meat: Floats, correction: Floats | float, df: 
     middle = meat if solution.delicate else sandwich(solution.whitener, meat)
     # A perfect fit leaves only rounding in its residuals.
     scale = np.where(df > 0, correction * (solution.ssr > 0), np.nan)
-    return Covariance(middle * scale[:, None, None], df)
+    middle = middle * scale[:, None, None]
+    size = np.fmax(np.abs(diagonal(middle)).max(axis=1), ratio(solution.ssr, df))
+    return Covariance(middle, df, floor=_ROUNDING * size)
 
 
 def heteroskedastic(solution: Solution, meat: Floats, kind: str, n: Ints, df: Ints) -> Covariance:
@@ -82,7 +104,7 @@ def made_positive(solution: Solution, covariance: Covariance) -> tuple[Covarianc
         sizes, directions = np.linalg.eigh(sandwich(root.T, middle[group][at]))
         factor = np.linalg.solve(root.T, directions * np.sqrt(np.maximum(sizes, 0)))
         middle[group][at] = factor @ factor.T
-    return Covariance(middle, covariance.df), broken
+    return covariance._replace(middle=middle, unrepaired=covariance.middle), broken
 
 
 def default_lags(n: Ints) -> Ints:
@@ -124,10 +146,11 @@ def bartlett_meat(ordered: Iterable[Rows], shape: tuple[int, int], lags: Ints) -
     return mirrored(halves) / (lags + 1)[:, None, None]
 
 
-def wald(estimate: Floats, covariance: Floats, rank: Ints) -> Floats:
+def wald(estimate: Floats, covariance: Floats, rank: Ints, floor: Floats | None) -> Floats:
     """F = e'V⁺e / rank, for an estimate in the whitened basis. NaN if V has a lower rank."""
     values, vectors = np.linalg.eigh(np.nan_to_num(covariance))
     solid = values > 1e-12 * np.abs(diagonal(covariance)).max(axis=1, keepdims=True)
+    solid &= True if floor is None else values > floor[:, None]
     solid &= np.arange(values.shape[1])[::-1] < rank[:, None]
     statistic = ratio(times(vectors.mT, estimate) ** 2, values * solid, 0.0).sum(axis=1)
     return np.where(solid.sum(axis=1) == rank, ratio(statistic, rank), np.nan)

@@ -18,6 +18,7 @@ class Estimates(NamedTuple):
     p: Floats
     ci_low: Floats
     ci_high: Floats
+    df: Floats | Ints
 
 
 class Decomposition(NamedTuple):
@@ -34,27 +35,37 @@ class Decomposition(NamedTuple):
         return self.explained + self.residual
 
 
-def estimates(estimate: Floats, variance: Floats, df: Ints, level: float) -> Estimates:
+def estimates(estimate: Floats, variance: Floats, df: Floats | Ints, level: float) -> Estimates:
+    """`df` is (groups, 1), or has a value for each estimate."""
     error = np.sqrt(variance)
-    t = ratio(estimate, error)
-    margin = t_critical(level, df)[:, None] * error
-    return Estimates(
-        estimate, error, t, t_tails(t, df[:, None]), estimate - margin, estimate + margin
-    )
+    t, margin = ratio(estimate, error), t_critical(level, df) * error
+    return Estimates(estimate, error, t, t_tails(t, df), estimate - margin, estimate + margin, df)
 
 
-def coefficients(solution: Solution, covariance: Covariance) -> tuple[Floats, Floats]:
-    """Each column's coefficient and its variance; NaN for the columns left out."""
-    missing = np.where(solution.kept, 0.0, np.nan)
-    return solution.coefficients + missing, covariance.of_combinations(solution.root.mT) + missing
+def variances(solution: Solution, covariance: Covariance) -> Floats:
+    """Of each column's coefficient; NaN where there is none."""
+    known = solution.kept if covariance.lone is None else solution.kept & ~covariance.lone
+    return np.where(known, covariance.of_combinations(solution.root.mT), np.nan)
+
+
+def coefficients(solution: Solution, covariance: Covariance, level: float) -> Estimates:
+    values = np.where(solution.kept, solution.coefficients, np.nan)
+    df = _df(covariance, solution.root.mT)
+    return estimates(values, variances(solution, covariance), df, level)
 
 
 def combinations(
     solution: Solution, covariance: Covariance, weights: Floats, level: float
 ) -> Estimates:
     """Inference on weighted sums of coefficients, given as (groups, sums, columns)."""
-    variance = covariance.of_combinations(weights @ solution.root.mT)
-    return estimates(times(weights, solution.coefficients), variance, covariance.df, level)
+    whitened = weights @ solution.root.mT
+    variance = np.where(covariance.blind_to(weights), np.nan, covariance.of_combinations(whitened))
+    values = times(weights, solution.coefficients)
+    return estimates(values, variance, _df(covariance, whitened), level)
+
+
+def _df(covariance: Covariance, whitened: Floats) -> Floats | Ints:
+    return covariance.own_df(whitened) if covariance.own_df else covariance.df[:, None]
 
 
 def decompose(moments: Moments, used: Mask, solution: Solution, absorbed: bool) -> Decomposition:
@@ -79,7 +90,11 @@ def decompose(moments: Moments, used: Mask, solution: Solution, absorbed: bool) 
 def overall_f(solution: Solution, covariance: Covariance, level: Floats, rank: Ints) -> Floats:
     """The Wald test that the terms explain nothing beyond a constant."""
     beyond = np.eye(level.shape[1]) - level[:, :, None] * level[:, None, :]
-    return wald(times(beyond, solution.projection), sandwich(beyond, covariance.middle), rank)
+    middle = sandwich(beyond, covariance.middle)
+    f = wald(times(beyond, solution.projection), middle, rank, covariance.floor)
+    return np.where(
+        (np.isnan(variances(solution, covariance)) & solution.kept)[:, 1:].any(1), np.nan, f
+    )
 
 
 def linear_test(
@@ -92,5 +107,7 @@ def linear_test(
     gap = solution.coefficients @ weights.T - targets
     whitened = np.linalg.solve(triangle.mT, gap[:, :, None])[:, :, 0]
     rank = np.full(len(testable), len(targets))
-    f = np.where(testable, wald(whitened, sandwich(basis.mT, covariance.middle), rank), np.nan)
+    f = wald(whitened, sandwich(basis.mT, covariance.middle), rank, covariance.floor)
+    each = combinations(solution, covariance, weights[None].repeat(len(f), axis=0), 0.5)
+    f = np.where(testable & ~np.isnan(each.std_error).any(axis=1), f, np.nan)
     return f, f_tail(f, rank, covariance.df)

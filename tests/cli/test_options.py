@@ -11,7 +11,7 @@ import pytest
         "--y y --where 2015>10",
         "--y y --where \"region\"=='east'",
         "--y y -f y~a",
-        "--y y --y a",
+        "--y y --x a --se hc1 --se hc3",
         "--y y --x y",
         "--y y --x a --model intercept-only",
         "--y y --model no-intercept",

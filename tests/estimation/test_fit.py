@@ -21,10 +21,14 @@ def test_matches_r(cli, any_batches, panel, case):
     assert list(fit["coefficients"]) == case["terms"]
     assert_allclose(cli.table(fit)[:, 0], case["estimates"], rtol=1e-8)
     expected, found = np.array(case["vcov"]), [list(row.values()) for row in fit["vcov"].values()]
-    assert_allclose(found, expected, rtol=1e-7, atol=1e-9 * expected.max())
+    # Where a two-way variance was negative, fixest shows what its repair leaves, and olscli none.
+    known = ~np.isnan(found := np.array(found, float))
+    assert known.all() or "covariance_repaired" in [note["code"] for note in fit["notes"]]
+    assert_allclose(found[known], expected[known], rtol=1e-7, atol=1e-9 * expected.max())
     assert {key: fit[key] for key in case["scalars"]} == pytest.approx(case["scalars"], rel=1e-7)
     if "p" in case:
-        assert_allclose([c["p"] for c in fit["coefficients"].values()], case["p"], rtol=1e-5)
+        p = np.array([c["p"] for c in fit["coefficients"].values()], float)
+        assert_allclose(p, np.where(known.diagonal(), case["p"], np.nan), rtol=1e-5)
 
 
 def test_worked_example(cli):
@@ -118,7 +122,13 @@ def test_degenerate_fits(cli):
 def test_rows_are_accounted_for(cli):
     text = "y,x,w,keep\n1,1,1,1\n2,3,1,1\n4,4,2,1\nNA,1,1,1\n3,,1,1\n3,3,0,1\nNA,1,1,0\n5,5,1,\n"
     fit = cli.fit(text, "--weights", "w", "--where", "keep == 1")
-    assert fit["rows_dropped"] == {"filtered": 1, "missing": 3, "zero_weight": 1, "singleton": 0}
+    assert fit["rows_dropped"] == {
+        "filtered": 1,
+        "missing": 3,
+        "zero_weight": 1,
+        "singleton": 0,
+        "totals_rows": 0,
+    }
     assert fit["missing_values"] == {"keep": {"": 1}, "x": {"": 1}, "y": {"NA": 1}}
 
 
@@ -178,9 +188,8 @@ def test_a_level_may_first_appear_in_the_last_batch(cli, small_batches):
 
 def test_labels(cli):
     labels = ["Café", "Cafe\u0301", "café", "café", "B", "B"]
-    fit = cli.fit({"y": [1, 2, 4, 3, 7, 9], "x": labels})
+    fit = cli.fit({"y": [1, 2, 4, 3, 7, 9], "x": labels}, "--spellings", "exact")
     assert list(fit["coefficients"])[1:] == ["x[Café]", "x[café]"]
-    assert "'Café' and 'café'" in fit["notes"][0]["message"]
     numbered = cli.fit("y,x\n1,10\n2,10.0\n4,9\n3,9\n", "--y", "y", "--x", "C(x)")
     assert list(numbered["coefficients"])[1:] == ["x[10]"]
 
@@ -188,7 +197,7 @@ def test_labels(cli):
 @pytest.mark.parametrize("ids", [("9007199254740992", "9007199254740993", "-5"), ("7", "007", "8")])
 def test_identifiers_keep_every_digit(cli, ids):
     text = "y,x,g\n" + "".join(f"{i * i % 7},{i},{ids[i % 3]}\n" for i in range(9))
-    assert cli.fit(text, "--cluster", "g")["clusters"] == {"g": 3}
+    assert cli.fit(text, "--cluster", "g", "--spellings", "exact")["clusters"] == {"g": 3}
 
 
 @pytest.mark.parametrize("text", ["a = 2*b", "a = 0.5, b + d = 1"])

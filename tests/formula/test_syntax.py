@@ -4,13 +4,15 @@ from hypothesis import strategies as st
 
 from olscli.errors import UsageError
 from olscli.formula.syntax import parse
-from olscli.formula.terms import formula_of, term_name
+from olscli.formula.terms import Columns, formula_of, term_name
 from olscli.spec import Spec
 
 
 def terms(formula):
-    found = formula_of(Spec(formula=formula), lambda name: False)
-    return ["1"] * found.intercept + [term_name(term) for term in found.terms], found.absorb
+    found = formula_of(Spec(formula=formula), Columns(["a", "b"], lambda name: False, str))
+    return ["1"] * found.intercept + [term_name(term) for term in found.terms], [
+        key.name for key in found.absorb
+    ]
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,6 @@ from olscli.reading.names import Wanted as Wanted
 from olscli.reading.names import has_names as has_names
 from olscli.spec import Reading
 
-
 # In order of preference. One space stands for any gap, two for gaps of two or more.
 SEPARATORS = {
     "\t": "tab",

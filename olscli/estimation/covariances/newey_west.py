@@ -1,0 +1,36 @@
+"""Errors that may be correlated over time."""
+
+import numpy as np
+
+from olscli.estimation.covariances.base import Errors, Variance
+from olscli.estimation.equation import Equation
+from olscli.estimation.model import Model
+from olscli.estimation.time_order import in_time_order
+from olscli.phrases import counted
+from olscli.sampling.blocks import narrowed
+from olscli.sampling.sample import Sample
+from olscli.stats import covariance
+
+
+class NeweyWest(Errors, frozen=True):
+    """B (Σ (1 − |l|/(L + 1)) Γ(l)) B × n/(n − k), where Γ(l) = Σ s(t) s(t − l)'."""
+
+    options = frozenset({"lags", "time"})
+
+    def of(self, equation: Equation, model: Model, sample: Sample) -> Variance:
+        n, given = equation.n, model.spec.lags
+        lags = covariance.default_lags(n) if given is None else np.full(len(n), given)
+        fitted = lags < n
+        blocks, failures = in_time_order(model, sample)
+        for group in np.flatnonzero(~fitted).tolist():
+            failures[group] = (
+                f"{counted(n[group], 'row')} cannot support {counted(lags[group], 'lag')}."
+            )
+        if not fitted.all():
+            blocks = blocks.flat_map(lambda block: block.kept(fitted[block.group]))
+        scores = narrowed(blocks, equation.shape[1]).map(
+            lambda block: covariance.scores(equation.rows(block), equation.solution)
+        )
+        meat = covariance.bartlett_meat(scores, equation.shape, lags * fitted)
+        found = covariance.heteroskedastic(equation.solution, meat, "hc1", n, equation.df)
+        return Variance(found, lags, failures=failures)

@@ -1,103 +1,21 @@
-"""Labels to integer codes: for categories, clusters, fixed effects and groups.
+"""The levels of categories, clusters, fixed effects and groups.
 
-While reading, a label's code is whatever came free. Afterwards `Levels` sorts the labels, so that
-no result depends on the order of the rows or of the threads.
+`Levels` sorts the labels that were seen, so that no result depends on the order of the rows or of
+the threads.
 """
 
-import threading
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from olscli.reading.names import folded
+from olscli.sampling.dictionary import Labels
 from olscli.sampling.spellings import Meaning, like
-from olscli.stats.arrays import Ints, distinct
+from olscli.stats.arrays import Ints
 
 JOINER = "\x1f"  # between the labels of several columns that make one key
 REASONS = ("filtered", "missing", "zero_weight", "lag")
-
-_SMALL = 1 << 24  # Integers below this are looked up in a table, and never become text.
-_INTEGERS, _TEXTS = 0, 1
-
-
-class Labels:
-    """A growing dictionary that threads share."""
-
-    def __init__(self, as_text: bool = False) -> None:
-        self._as_text = as_text
-        self._categories = pl.Categories.random()
-        # polars frees the dictionary along with the last series of its type.
-        self._keeper = pl.Series(dtype=pl.Categorical(self._categories))
-        # code + 1, for each small integer and for each of polars' own codes of text
-        self._tables = [np.zeros(0, np.int32), np.zeros(0, np.int32)]
-        self._sizes = [0, 0]
-        self._dropped: dict[str, Ints] = {}
-        self._lock = threading.Lock()
-
-    @property
-    def least(self) -> int:
-        """How many labels there are at least: 7 may have come both as an integer and as text."""
-        return max(self._sizes)
-
-    def encode(self, labels: pl.Series) -> Ints:
-        """A code for each label, or −1 where it is missing."""
-        if labels.has_nulls():
-            codes = np.full(len(labels), -1, np.int32)
-            codes[labels.is_not_null().to_numpy()] = self.encode(labels.drop_nulls())
-            return codes
-        if labels.is_empty():
-            return np.zeros(0, np.int32)
-        if labels.dtype.is_numeric() and labels.dtype != pl.Int128 and not self._as_text:
-            numbers = labels.to_numpy()
-            if numbers.min() >= 0 and (most := numbers.max()) < _SMALL:
-                whole = numbers.astype(np.intp, copy=False)
-                if labels.dtype.is_integer() or (whole == numbers).all():
-                    return self._coded(_INTEGERS, whole, int(most))
-        text = labels.cast(pl.String)
-        text = text.str.strip_suffix(".0") if labels.dtype.is_float() else text
-        places = text.cast(self._keeper.dtype).to_physical().to_numpy().astype(np.intp)
-        return self._coded(_TEXTS, places, int(places.max()))
-
-    def _coded(self, kind: int, places: Ints, most: int) -> Ints:
-        table = self._tables[kind]
-        if most >= len(table) or not (codes := table.take(places)).all():
-            with self._lock:
-                table = self._tables[kind] = _widened(self._tables[kind], most + 1)
-                new = distinct(places[table.take(places) == 0])
-                table[new] = np.arange(1, len(new) + 1) + sum(self._sizes)
-                self._sizes[kind] += len(new)
-            codes = table.take(places)
-        return codes - 1
-
-    def count_dropped(self, reason: str, labels: pl.Series, copies: Ints | None) -> None:
-        each = 1 if copies is None else copies[labels.is_not_null().to_numpy()]
-        codes = self.encode(labels.drop_nulls())
-        with self._lock:
-            counts = _widened(self._dropped.get(reason, np.zeros(0, np.int64)), sum(self._sizes))
-            np.add.at(counts, codes, each)
-            self._dropped[reason] = counts
-
-    def seen(self) -> pl.DataFrame:
-        """A row for each code: its label, and for each reason its rows that were left out."""
-        integers, places = (np.flatnonzero(table) for table in self._tables)
-        labels = pl.Series(integers, dtype=pl.Int64)
-        if len(places):
-            texts = self._categories.to_series().gather(places)
-            labels = pl.concat([labels.cast(pl.String), texts])
-        codes = np.concatenate([self._tables[_INTEGERS][integers], self._tables[_TEXTS][places]])
-        order = np.empty(size := len(codes), np.uint32)
-        order[codes - 1] = np.arange(size)
-        counts = {reason: _widened(c, size)[:size] for reason, c in self._dropped.items()}
-        return pl.DataFrame({"label": labels.gather(order), **counts})
-
-
-def _widened(table: Ints, size: int) -> Ints:
-    if size <= len(table):
-        return table
-    wider = np.zeros(2 * size, table.dtype)  # Pages that are never touched take no memory.
-    wider[: len(table)] = table
-    return wider
 
 
 def parts_in(labels: pl.Series, parts: int) -> list[pl.Series]:

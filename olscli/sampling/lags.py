@@ -17,8 +17,8 @@ from olscli.reading.reader import Batch
 from olscli.reading.table import RowIds, id_array
 from olscli.reading.values.kinds import Kind
 from olscli.sampling.blocks import Block
+from olscli.sampling.dictionary import Labels
 from olscli.sampling.doubts import Doubts
-from olscli.sampling.labels import Labels
 from olscli.sampling.matching import NO_KEY, Matches, Repeated
 from olscli.sampling.periods import find_step
 from olscli.sampling.plan import Plan, evaluated, lines_of, parts_of

@@ -19,7 +19,7 @@ from olscli.reading.sources import Source
 from olscli.reading.text.header import Wanted
 from olscli.results import Note, distinct_notes
 from olscli.sampling.blocks import Block
-from olscli.sampling.labels import Labels
+from olscli.sampling.dictionary import Labels
 from olscli.sampling.plan import Plan
 from olscli.sampling.sample import (
     Sample,

@@ -15,8 +15,9 @@ from olscli.reading.dataset import Dataset
 from olscli.reading.reader import Batch
 from olscli.results import Note
 from olscli.sampling.blocks import Block
+from olscli.sampling.dictionary import Labels
 from olscli.sampling.keys import Key
-from olscli.sampling.labels import Labels, Levels
+from olscli.sampling.labels import Levels
 from olscli.sampling.plan import Plan, parts_of
 from olscli.sampling.selection import Tally, check_levels, encoded, select
 from olscli.sampling.spool import Handle, Spool

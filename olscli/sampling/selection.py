@@ -16,8 +16,8 @@ from olscli.reading.reader import Batch
 from olscli.reading.table import RowIds, id_array
 from olscli.reading.values.kinds import Field, Kind
 from olscli.sampling.blocks import Block
+from olscli.sampling.dictionary import Labels
 from olscli.sampling.doubts import Doubts
-from olscli.sampling.labels import Labels
 from olscli.sampling.plan import Plan
 from olscli.stats.arrays import Floats, Ints, Mask
 

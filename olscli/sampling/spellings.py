@@ -38,7 +38,11 @@ def tidy(labels: pl.Series) -> pl.Series:
     labels = labels.cast(pl.String)
     if labels.str.contains_any([".", ","]).any():
         labels = labels.str.replace(r"^(-?[0-9]+)[.,](0{0,2}|0{4,})$", "$1")
-    return labels.str.normalize("NFC") if labels.str.contains(r"[^\x00-\x7f]").any() else labels
+    return labels.str.normalize("NFC") if _beyond_ascii(labels) else labels
+
+
+def _beyond_ascii(labels: pl.Series) -> bool:
+    return labels.str.len_bytes().sum() != labels.str.len_chars().sum()
 
 
 def like(labels: pl.Series, known: pl.Series) -> pl.Series:
@@ -55,14 +59,18 @@ def bare(labels: pl.Expr) -> pl.Expr:
 
     So A- is not A, t-1 is not t1, and 1_11 is not 11_1.
     """
-    number = labels.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
     text = _plain(labels).str.replace_all(r"(\p{L})-(\p{L})", "$1$2")
     text = text.str.replace_all(rf"[{_MARKS}]+([^0-9{_MARKS}]|$)|(\p{{L}})[\s_]+", "$1$2")
     return pl.coalesce(
-        pl.when(labels.str.contains(_NUMBER)).then(number.cast(pl.String)),
+        _number(labels),
         pl.when(text != "").then(text.str.replace(r"^0+([0-9]+)$", "$1")),
         labels,
     )
+
+
+def _number(labels: pl.Expr) -> pl.Expr:
+    value = labels.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    return pl.when(labels.str.contains(_NUMBER)).then(value).cast(pl.String)
 
 
 def _plain(labels: pl.Expr) -> pl.Expr:
@@ -106,7 +114,10 @@ def lookalikes(labels: pl.Series) -> pl.DataFrame:
     ):
         return pl.DataFrame(schema={"label": pl.String, "family": pl.String})
     # A quicker and rougher test comes first, since most labels have no twin.
-    rough = _plain(pl.col("label")).str.replace_all(f"[{_MARKS}0-]", "")
+    label = pl.col("label")
+    rough = _plain(label) if _beyond_ascii(labels) else label.str.to_lowercase()
+    rough = rough.str.replace_all(f"[{_MARKS}-]", "").str.strip_chars_start("0")
+    rough = pl.coalesce(_number(label), rough).hash()
     labels = labels.alias("label").to_frame().filter(rough.is_duplicated()).to_series().unique()
     found = pl.DataFrame({"label": labels, "family": bare_labels(labels)})
     return found.filter(pl.col("family").is_duplicated())

@@ -5,7 +5,8 @@ import polars as pl
 
 from olscli.reading.table import RowIds
 from olscli.sampling.blocks import Block
-from olscli.sampling.labels import Labels, Levels
+from olscli.sampling.dictionary import Labels
+from olscli.sampling.labels import Levels
 from olscli.sampling.plan import Plan, evaluated
 from olscli.sampling.spool import Handle, Spool
 from olscli.stats.stream import Stream

@@ -28,7 +28,8 @@ class Quartiles:
     """One row in 2^r has rank r or more, by its id alone. A long column keeps only high ranks."""
 
     def __init__(self, columns: int) -> None:
-        self._spool, self._counts = Spool(share=0.5), np.zeros(columns)
+        self._spool = Spool(share=0.5)
+        self._counts: Floats = np.zeros(columns)
 
     def store(self, table: Floats, ids: Ints) -> Handle:
         """From any thread. A count that is out of date only keeps more than is needed."""

@@ -56,7 +56,7 @@ class DummyEffects(NamedTuple):
             effects -= means[:, width:] @ self.others
         for at, _ in widened(rows, block, self.keys[1:]).sparse:
             effects += self.others[at - width]
-        return rows._replace(dense=rows.dense - effects.T)
+        return rows._replace(dense=np.asarray(rows.dense) - effects.T)
 
     def dot(self, vector: Floats) -> Callable[[Rows, Block], Floats]:
         """The function `remove(rows, block).dot(vector)`."""

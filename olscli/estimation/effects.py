@@ -89,18 +89,24 @@ class Effects(NamedTuple):
 
     def remove_from_dense(self, rows: Rows, block: Block) -> Rows:
         codes = [block.codes[key.slot].astype(np.intp) for key in self.keys if self.values]
-        left = rows.minus(self.anchor)
-        for at, vector, out in zip(rows.columns, rows.dense, left.dense, strict=True):
-            if at in self.lows:
-                high, lost = two_sum(vector, -rows.pick(self.anchor, at))
-                for code, values, lows in zip(codes, self.values[at], self.lows[at], strict=True):
-                    high, error = two_sum(high, -values.take(code))
-                    lost += error - lows.take(code)
-                np.add(high, lost, out=out)
-            elif at in self.values:
-                for code, values in zip(codes, self.values[at], strict=True):
-                    out -= values.take(code)
-        return left
+        if self.lows:
+            return self._remove_exactly(rows, codes)
+        rows = rows.minus(self.anchor)
+        for at, vector in zip(rows.columns, rows.dense, strict=True):
+            for code, values in zip(codes, self.values.get(at, []), strict=False):
+                vector -= values.take(code)
+        return rows
+
+    def _remove_exactly(self, rows: Rows, codes: list[Ints]) -> Rows:
+        left = []
+        for at, vector in zip(rows.columns, rows.dense, strict=True):
+            high, lost = two_sum(vector, -rows.pick(self.anchor, at))
+            lost += rows.double(vector).low
+            for which, values in enumerate(self.values.get(at, [])):
+                high, error = two_sum(high, -values.take(codes[which]))
+                lost += error - self.lows[at][which].take(codes[which])
+            left.append(Double(*two_sum(high, lost)))
+        return rows.with_dense(left)
 
     def dot(self, vector: Floats) -> Callable[[Rows, Block], Floats]:
         """The function `remove(rows, block).dot(vector)`, which spells out no dummies."""
@@ -145,7 +151,8 @@ def _absorb_sparse(
         return None
 
     def dense_rows(block: Block) -> Rows:
-        return Rows.of((rows := rows_of(block)).dense)._replace(weights=rows.weights)
+        rows = rows_of(block)
+        return Rows.of(rows.dense)._replace(weights=rows.weights, lows=rows.lows)
 
     effects, spread, moments, noise = _absorb_dense(blocks, dense_rows, used[:, dense], keys)
     anchor = np.zeros(used.shape)
@@ -229,6 +236,7 @@ def _level_sums(blocks: Stream[Block], rows_of: RowsOf, effects: Effects) -> lis
 
     def add(totals: list[Floats], block: Block) -> None:
         rows = effects.remove(rows_of(block), block)
+        rows = rows._replace(dense=np.asarray(rows.dense))
         weighted = rows if rows.weights is None else rows.scaled(rows.weights)
         for total, key in zip(totals, effects.keys, strict=False):
             weighted.add_sums(total, block.codes[key.slot].astype(np.intp))

@@ -15,7 +15,7 @@ def add_exact_products(total: Double, rows: Rows, anchor: Floats) -> None:
     root = None if rows.weights is None else Double(np.sqrt(rows.weights), np.zeros(1))
     slices = np.empty((len(slots), 3, rows.size))
     for index, (at, values) in enumerate(slots):
-        column = Double(values, np.zeros(1))
+        column = rows.double(values)
         if index < count:
             column = column.minus(rows.pick(anchor, at))
         column = column if root is None else column * root

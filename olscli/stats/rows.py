@@ -6,11 +6,13 @@ ordinary fit, so `--by` and simulated replicates run through the same code.
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from olscli.stats.arrays import Floats, Ints, Mask, add_by, diagonal
+from olscli.stats.double import Double
 
 # With this many products to a group, one BLAS call for each group beats scattering them.
 _BLAS_WORTHWHILE = 3_000
@@ -23,6 +25,9 @@ class Rows(NamedTuple):
     sparse: list[tuple[Ints, Floats]]  # each row's column, and its value there
     group: Ints | None = None
     weights: Floats | None = None
+    # Dense vectors that have more digits than they hold, and how to get those, which is seldom
+    # worth doing. Each is known by its identity, so a vector that replaces it inherits nothing.
+    lows: Sequence[tuple[Floats, Callable[[], Floats]]] = ()
 
     @staticmethod
     def of(
@@ -43,9 +48,25 @@ class Rows(NamedTuple):
             return table[:, *index].take(self.group)
         return table[0 if self.group is None else self.group, *index]
 
+    def double(self, vector: Floats) -> Double:
+        """One of the vectors, with all its digits."""
+        return Double(vector, next((low() for v, low in self.lows if v is vector), np.zeros(1)))
+
+    def with_dense(self, vectors: list[Double]) -> "Rows":
+        lows = [(vector.high, partial(np.asarray, vector.low)) for vector in vectors]
+        return self._replace(dense=[vector.high for vector in vectors], lows=lows)
+
     def take(self, index: Any) -> "Rows":
+        dense = [vector[index] for vector in self.dense]
+        lows = [
+            (taken, partial(lambda low: low()[index], low))
+            for rounded, low in self.lows
+            for vector, taken in zip(self.dense, dense, strict=True)
+            if vector is rounded
+        ]
         return self._replace(
-            dense=[vector[index] for vector in self.dense],
+            dense=dense,
+            lows=lows,
             sparse=[(at[index], values[index]) for at, values in self.sparse],
             group=None if self.group is None else self.group[index],
             weights=None if self.weights is None else self.weights[index],
@@ -60,6 +81,10 @@ class Rows(NamedTuple):
         for out, at, vector in zip(rows.dense, self.columns, self.dense, strict=True):
             np.subtract(vector, rows.pick(anchor, at) if at else 0.0, out=out)
         return rows
+
+    def minus_exactly(self, anchor: Floats) -> "Rows":
+        pairs = zip(self.columns, self.dense, strict=True)
+        return self.with_dense([self.double(v).minus(self.pick(anchor, at)) for at, v in pairs])
 
     def mapped(self, change: Callable[[Floats], Floats]) -> "Rows":
         sparse = [(at, change(values)) for at, values in self.sparse]
@@ -77,12 +102,14 @@ class Rows(NamedTuple):
 
     def densified(self) -> "Rows":
         if not self.sparse and len(self.columns) == self.shape[1]:
-            return self._replace(dense=np.asarray(self.dense))
+            return self if self.lows else self._replace(dense=np.asarray(self.dense))
         dense = np.zeros((self.shape[1], self.size))
         dense[self.columns] = self.dense
         for at, values in self.sparse:
             dense[at, np.arange(self.size)] = values
-        return self._replace(dense=dense, columns=list(range(len(dense))), sparse=[])
+        own = dict(zip(self.columns, self.dense, strict=True))
+        vectors = [own.get(at, vector) for at, vector in enumerate(dense)] if self.lows else dense
+        return self._replace(dense=vectors, columns=list(range(len(dense))), sparse=[])
 
     def dot(self, vectors: Floats) -> Floats:
         """x'v for each row x, where v is its group's vector."""
@@ -92,6 +119,14 @@ class Rows(NamedTuple):
         for at, values in self.slots():
             total += values * self.pick(vectors, at)
         return total
+
+    def dot_exactly(self, vectors: Double) -> Floats:
+        total = Double(np.zeros(self.size))
+        for at, values in self.slots():
+            if vectors.high[:, at].any():
+                entries = Double(self.pick(vectors.high, at), self.pick(vectors.low, at))
+                total += self.double(values) * entries
+        return total.high
 
     def transformed(self, matrices: Floats) -> "Rows":
         """Mx for each row x, where M is its group's matrix."""

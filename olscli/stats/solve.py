@@ -12,6 +12,7 @@ import numpy as np
 from olscli.stats.arrays import EPSILON, Floats, Mask, diagonal, in_batches, ratio, times
 from olscli.stats.double import Double
 from olscli.stats.moments import WELL_CONDITIONED, Moments, correlations, ill_conditioned
+from olscli.stats.rows import Rows
 
 # An x is collinear when the columns before it leave less than this share of its spread.
 _COLLINEAR = 1e-10
@@ -20,6 +21,8 @@ _PERFECT = 2e-15
 # Problems with fewer operations than this get all their digits, as it costs nothing.
 _CHEAP = 20_000
 _BATCH_CELLS = 100_000
+# Past this variance inflation, float64 leaves a row's residual or leverage under ten digits.
+_INFLATED = 1e12
 # More columns than this are eliminated by halves, with matrix products.
 _NARROW = 12
 
@@ -38,28 +41,46 @@ class Solution(NamedTuple):
     ssr: Floats
     rounding: Floats  # the input's rounding error, as a share of each column's residual
     delicate: bool  # whether products of unwhitened rows would lose digits
+    # The residual vector and the whitener, if even a row's product with them needs more digits.
+    exact: tuple[Double, Double] | None = None
 
     @property
     def residual(self) -> Floats:
         """The vector whose product with an anchored row is that row's residual."""
         return self.combinations[:, -1]
 
+    def anchored(self, rows: Rows) -> Rows:
+        if self.exact or (self.delicate and rows.lows):
+            return rows.minus_exactly(self.anchor)
+        return rows.minus(self.anchor)
+
+    def residuals(self, anchored: Rows) -> Floats:
+        return anchored.dot_exactly(self.exact[0]) if self.exact else anchored.dot(self.residual)
+
+    def whitened(self, anchored: Rows) -> Rows:
+        if not self.exact:
+            return anchored.transformed(self.whitener)
+        dense = [anchored.dot_exactly(self.exact[1][:, at]) for at in range(self.kept.shape[1])]
+        return Rows.of(dense, anchored.group, len(self.kept))._replace(weights=anchored.weights)
+
 
 def solve(moments: Moments, used: Mask, noise: Floats | None = None) -> Solution:
     """Regress the last column on the other `used` ones.
 
-    `noise` is the norm of the error in each column, if there is more than its own rounding.
+    `noise` is the norm of the error in each column, if that is not just its own rounding. Along a
+    third axis, the first entry is the column's own, and each other a source that columns share.
     """
     if not used[:, 0].any():
         moments = moments.about(np.zeros_like(moments.anchor))
     anchor, gram = moments
     groups, width = used.shape
     squares = np.abs(diagonal(gram.high))
-    if noise is None:
-        noise = rounding_noise(moments)
+    noise = np.atleast_3d(rounding_noise(moments) if noise is None else noise)
     correlation, scale = correlations(gram.high, used)
     careful = ill_conditioned(correlation) | (groups * width**3 < _CHEAP)
-    careful |= (noise * scale > np.sqrt(WELL_CONDITIONED / width) / 2).any(axis=1)
+    careful |= (np.abs(noise).sum(axis=2) * scale > np.sqrt(WELL_CONDITIONED / width) / 2).any(
+        axis=1
+    )
 
     combinations, pivots = Double(np.zeros_like(gram.high)), np.zeros((groups, width))
     projection = np.zeros((groups, width))
@@ -79,11 +100,15 @@ def solve(moments: Moments, used: Mask, noise: Floats | None = None) -> Solution
     unanchored = combinations.high.copy()
     unanchored[:, :, 0] -= times(unanchored, anchor)
     for some in in_batches(careful, _BATCH_CELLS // width**2):
-        exact, at = combinations[some], np.append(0, np.flatnonzero(anchor.any(axis=0)))
-        moved = exact[:, :, 0] - (exact[:, :, at] * Double(anchor[some][:, None, at])).sum()
+        rows, at = combinations[some], np.append(0, np.flatnonzero(anchor.any(axis=0)))
+        moved = rows[:, :, 0] - (rows[:, :, at] * Double(anchor[some][:, None, at])).sum()
         unanchored[some, :, 0] = moved.high
     coefficients = np.where(kept, 0.0 - unanchored[:, -1], 0.0)
     whitener = combinations.high * inverse_norm
+    inflation = times(whitener**2, squares).max()
+    exact = None
+    if inflation > _INFLATED and width <= 2 * _NARROW:
+        exact = combinations[:, -1], combinations * Double(inverse_norm)
     return Solution(
         anchor=anchor,
         kept=kept,
@@ -94,8 +119,9 @@ def solve(moments: Moments, used: Mask, noise: Floats | None = None) -> Solution
         root=unanchored * inverse_norm,
         projection=projection,
         ssr=pivots[:, -1],
-        rounding=np.sqrt(times(whitener**2, noise**2)),
-        delicate=bool((times(whitener**2, squares) > 1 / WELL_CONDITIONED).any()),
+        rounding=np.sqrt(_squared_noise(whitener, noise)),
+        delicate=bool(inflation > 1 / WELL_CONDITIONED),
+        exact=exact,
     )
 
 
@@ -104,6 +130,11 @@ def rounding_noise(moments: Moments) -> Floats:
     anchor, gram = moments
     spread = np.sqrt(np.abs(diagonal(gram.high)))
     return 3 * EPSILON * (spread + np.abs(anchor) * np.sqrt(moments.weight)[:, None])
+
+
+def _squared_noise(combinations: Floats, noise: Floats) -> Floats:
+    shared = combinations @ noise[:, :, 1:]
+    return times(combinations**2, noise[:, :, 0] ** 2) + np.vecdot(shared, shared)
 
 
 def _cholesky(correlation: Floats, scale: Floats) -> tuple[Floats, Floats, Floats]:
@@ -136,7 +167,7 @@ def _eliminate(gram: Double, used: Mask, noise: Floats) -> tuple[Double, Floats,
     groups, width = used.shape
     work = gram.masked(used[:, :, None] & used[:, None, :])
     spread = np.sqrt(np.abs(diagonal(work.high)))
-    noise = noise + _PERFECT * spread
+    noise = np.dstack([noise[:, :, 0] + _PERFECT * spread, noise[:, :, 1:]])
     pivots = Double(np.zeros((groups, width)))
 
     def divided(rows: Double, at: slice) -> Double:
@@ -145,10 +176,11 @@ def _eliminate(gram: Double, used: Mask, noise: Floats) -> tuple[Double, Floats,
         return (rows / divisor).masked(keep)
 
     def by_one(j: int, end: int) -> None:
-        floor = ((work.high[:, j, :j] * noise[:, :j]) ** 2).sum(axis=1) + noise[:, j] ** 2
-        floor += (_COLLINEAR * spread[:, j]) ** 2 * (j < width - 1)
-        pivots[:, j] = work[:, j, j].masked(work.high[:, j, j] > floor)
+        pivot = work[:, j, j].masked(True)
         work[:, j, j] = Double(np.ones(1))
+        floor = _squared_noise(work.high[:, j, None, : j + 1], noise[:, : j + 1])[:, 0]
+        floor += (_COLLINEAR * spread[:, j]) ** 2 * (j < width - 1)
+        pivots[:, j] = pivot.masked(pivot.high > floor)
         later, row = slice(j + 1, end), slice(j, j + 1)
         work[:, later, j] = Double(np.zeros(1))
         if j + 1 < end and pivots.high[:, j].any():

@@ -6,10 +6,11 @@ from olscli.commands import describe as api
 
 @command
 def describe(files: Files, options: api.Options, writing: OutputOptions) -> None:
-    """List the columns, and say how the file was read.
+    """Summarise the columns, and say how the file was read.
 
     \b
       olscli describe wages.csv
+      olscli describe wages.csv --column wage,educ --where 'female == 1'
       olscli describe export.csv --sep ';' --decimal , --json
     """
     output = output_of(writing, files)

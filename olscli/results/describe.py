@@ -11,6 +11,9 @@ class ColumnSummary(Record, frozen=True):
     sd: float | None
     min: float | str | None
     max: float | str | None
+    q1: float | str | None
+    median: float | str | None
+    q3: float | str | None
     most_common: dict[str, int] | None = None
 
 
@@ -20,3 +23,5 @@ class Description(Result, frozen=True, kw_only=True):
     rows: int
     read: dict[str, object]
     columns: dict[str, ColumnSummary]
+    rows_left_out: int | None = None  # by --where
+    correlations: dict[str, dict[str, float]] | None = None  # if columns were chosen

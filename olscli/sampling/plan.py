@@ -139,7 +139,6 @@ class Plan:
             plan._expressions[f"key {at}"] = label
         if plan.has_lags:
             plan.panel(needed=True)
-        plan.derived = self.derived if plan.reads_ahead else None
         return plan
 
     def frame_of(self, batch: Batch) -> pl.DataFrame:

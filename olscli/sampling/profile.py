@@ -1,113 +1,157 @@
-"""Counts, moments and common values of every column, for `describe`."""
+"""One pass that summarises every chosen column, for `describe`."""
 
 from datetime import datetime, timedelta
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
+from olscli.errors import DataError
+from olscli.phrases import listed, quoted
 from olscli.reading.dataset import Dataset
 from olscli.reading.reader import Batch
+from olscli.reading.table import id_array
 from olscli.reading.values.kinds import Field, Kind
+from olscli.results import Note
 from olscli.results.describe import ColumnSummary
+from olscli.sampling.doubts import Doubts
+from olscli.sampling.lags import read_ahead
+from olscli.sampling.plan import Plan
+from olscli.sampling.spellings import WAYS_OUT
+from olscli.sampling.spool import Handle
+from olscli.sampling.summaries import common
+from olscli.sampling.summaries.moments import Pairs, Spread
+from olscli.sampling.summaries.quartiles import EXACT, Quartiles
 from olscli.stats.arrays import Floats
 
-MOST_COMMON = 3
-# Past this many distinct labels only the commonest are kept, and their counts may be low.
-_KEPT_LABELS = 20_000
+
+class _Part(NamedTuple):
+    rows: int
+    left_out: int
+    spread: Spread
+    pairs: Pairs | None
+    kept: Handle
+    labels: pl.DataFrame
+    doubts: Doubts
 
 
-class Profile(NamedTuple):
-    """Of several numeric columns at once. Means are held as an anchor plus a small offset."""
+class Profile:
+    """Of the rows that the plan's condition keeps."""
 
-    n: Floats
-    anchor: Floats
-    offset: Floats
-    variation: Floats
-    low: Floats
-    high: Floats
+    def __init__(self, dataset: Dataset, plan: Plan, names: list[str], correlate: bool) -> None:
+        self._dataset, self._plan, self._names, self._correlate = dataset, plan, names, correlate
+        fields = [Field(name, plan.kinds[name], plan.kinds[name] == Kind.TEXT) for name in names]
+        self._numeric, self._text = ([f for f in fields if f.label == t] for t in (False, True))
+        self._quartiles = Quartiles(len(self._numeric))
+        self._problems: dict[str, str] = {}
+        self.rows = self.left_out = 0
+        self._spread = Spread.of(np.zeros((len(self._numeric), 0)))
+        self._pairs: Pairs | None = None
+        self._labels, self._doubts = common.label_counts([]), Doubts()
+        self._present = np.zeros(len(self._text), np.int64)
 
-    @staticmethod
-    def of(table: Floats) -> "Profile":
-        """From a row for each column, with NaN for missing values."""
-        low, high = (f.reduce(table, axis=1, initial=np.nan) for f in (np.fmin, np.fmax))
-        absent, anchor = np.isnan(table), np.nan_to_num(low)
-        n = table.shape[1] - np.count_nonzero(absent, axis=1)
-        with np.errstate(invalid="ignore", over="ignore"):
-            deviations = table - anchor[:, None]
-            np.copyto(deviations, 0, where=absent)
-            offset = deviations.sum(axis=1) / np.maximum(n, 1)
-            deviations -= offset[:, None]
-            np.copyto(deviations, 0, where=absent)
-            return Profile(n, anchor, offset, np.vecdot(deviations, deviations), low, high)
+        deciding = {field.name for field in plan.fields}
+        plan.compiler.fields |= {field.id: field for field in fields}
 
-    def merge(self, other: "Profile") -> "Profile":
-        """Chan, Golub and LeVeque's update."""
-        n, anchor = self.n + other.n, np.where(self.n > 0, self.anchor, other.anchor)
-        share = other.n / np.maximum(n, 1)
-        gap = np.where(other.n > 0, (other.anchor - anchor) + other.offset - self.offset, 0)
-        variation = self.variation + other.variation + gap * gap * self.n * share
-        low, high = np.fmin(self.low, other.low), np.fmax(self.high, other.high)
-        return Profile(n, anchor, self.offset + gap * share, variation, low, high)
+        def complain(name: str, message: str) -> None:
+            if name in deciding:  # The rows themselves would be wrong.
+                raise DataError(message)
+            self._problems.setdefault(name, message)
 
+        rows = read_ahead(dataset, plan, complain)
+        batches = rows.map if rows else partial(dataset.map, plan.fields, complain=complain)
+        for part in batches(self._part):
+            self._add(part)
+        self._labels = common.ranked(self._labels, dataset.reading.spellings)
 
-def profile(dataset: Dataset) -> tuple[int, dict[str, ColumnSummary], list[str]]:
-    """The number of rows, each column's summary, and what a fit would refuse."""
-    kinds = dataset.kinds(dataset.names.unique)
-    fields = [Field(name, kind, label=kind == Kind.TEXT) for name, kind in kinds.items()]
-    numeric, text = ([f for f in fields if f.label == label] for label in (False, True))
-    problems: dict[str, str] = {}
-
-    def work(batch: Batch) -> tuple[int, Profile, list[pl.DataFrame]]:
-        table = batch.frame.select(f.id for f in numeric).to_numpy().T.astype(float, copy=False)
-        counts = [_counts(batch.frame[f.id]) for f in text]
-        return len(batch.ids), Profile.of(table.reshape(len(numeric), len(batch.ids))), counts
-
-    def complain(name: str, message: str) -> None:
-        problems.setdefault(name, message)
-
-    rows, total = 0, Profile.of(np.zeros((len(numeric), 0)))
-    tallies, present = (
-        [_counts(pl.Series([], dtype=pl.String))] * len(text),
-        np.zeros(len(text), int),
-    )
-    with np.errstate(invalid="ignore", over="ignore"):
-        for size, part, counts in dataset.map(fields, work, complain=complain):
-            rows, total = rows + size, total.merge(part)
-            present += np.array([int(table["count"].sum()) for table in counts], int)
-            tallies = [_merged(a, b) for a, b in zip(tallies, counts, strict=True)]
-
-    found: dict[str, ColumnSummary] = {}
-    for field, (n, anchor, offset, variation, low, high) in zip(
-        numeric, np.array(total).T.tolist(), strict=True
-    ):
-        shown = _date if field.kind == Kind.DATE else float
-        found[field.name] = ColumnSummary(
-            type=field.kind.value,
-            n=int(n),
-            missing=rows - int(n),
-            mean=shown(anchor + offset) if n else None,
-            sd=(variation / (n - 1)) ** 0.5 if n > 1 else None,
-            min=shown(low) if n else None,
-            max=shown(high) if n else None,
+    @np.errstate(invalid="ignore", over="ignore")
+    def _part(self, batch: Batch) -> _Part:
+        plan, doubts = self._plan, Doubts()
+        frame, ids = batch.frame, id_array(batch.ids)
+        if plan.where is not None:
+            frame = plan.frame_of(batch)
+            doubts.see_texts(plan.compiler.sought, frame, ids)
+            keep = plan.evaluate(frame)["where"].fill_null(False)
+            frame, ids = frame.filter(keep), ids[keep.to_numpy()]
+        columns = frame.to_dict()
+        table = np.empty((len(self._numeric), len(ids)))
+        for row, field in zip(table, self._numeric, strict=True):
+            row[:] = columns[field.id].cast(pl.Float64).to_numpy()
+        spread = Spread.of(table)
+        for at, field in enumerate(self._numeric):
+            low, high = spread.low[at], spread.high[at]
+            if (
+                field.kind == Kind.NUMBER
+                and low <= high
+                and not doubts.see_range(field.name, low, high)
+            ):
+                doubts.see_numbers(field.name, table[at], ids, plan.compiler.compared)
+        return _Part(
+            len(ids),
+            len(batch.ids) - len(ids),
+            spread,
+            Pairs.of(table, spread.anchor + spread.offset) if self._correlate else None,
+            self._quartiles.store(table, ids),
+            common.label_counts([columns[field.id] for field in self._text]),
+            doubts,
         )
-    for field, tally, n in zip(text, tallies, present.tolist(), strict=True):
-        tally = tally.group_by(pl.col("label").str.normalize("NFC")).sum()
-        top = tally.sort("count", "label", descending=[True, False]).head(MOST_COMMON)
-        found[field.name] = ColumnSummary(
-            type="text", n=n, missing=rows - n, mean=None, sd=None, min=None, max=None,
-            most_common=dict(top.iter_rows()),
-        )  # fmt: skip
-    return rows, {name: found[name] for name in kinds}, list(problems.values())
 
+    @np.errstate(invalid="ignore", over="ignore")
+    def _add(self, part: _Part) -> None:
+        self.rows, self.left_out = self.rows + part.rows, self.left_out + part.left_out
+        self._spread = self._spread.merge(part.spread)
+        self._quartiles.add(part.kept, self._spread.n)
+        if part.pairs:
+            self._pairs = self._pairs.merge(part.pairs) if self._pairs else part.pairs
+        np.add.at(self._present, part.labels["column"].to_numpy(), part.labels["count"].to_numpy())
+        self._labels = common.merged(self._labels, part.labels, len(self._text))
+        self._doubts.merge(part.doubts)
 
-def _counts(labels: pl.Series) -> pl.DataFrame:
-    return labels.drop_nulls().alias("label").value_counts().cast({"count": pl.Int64})
+    def columns(self) -> dict[str, ColumnSummary]:
+        found, table = {}, np.c_[np.array(self._spread).T, self._quartiles.values()]
+        for field, row in zip(self._numeric, table.tolist(), strict=True):
+            n, anchor, offset, variation, low, high, *quartiles = row
+            shown = _date if field.kind == Kind.DATE else float
+            mean, low, high, q1, median, q3 = (
+                shown(value) if n else None for value in (anchor + offset, low, high, *quartiles)
+            )
+            sd = (variation / (n - 1)) ** 0.5 if n > 1 else None
+            counts = field.kind.value, int(n), self.rows - int(n)
+            found[field.name] = ColumnSummary(*counts, mean, sd, low, high, q1, median, q3)
+        commonest = common.commonest(self._labels)
+        for at, (field, n) in enumerate(zip(self._text, self._present.tolist(), strict=True)):
+            found[field.name] = ColumnSummary(
+                "text", n, self.rows - n, None, None, None, None, None, None, None,
+                commonest.get(at, {}),
+            )  # fmt: skip
+        return {name: found[name] for name in self._names}
 
+    @np.errstate(invalid="ignore", over="ignore")
+    def correlations(self) -> dict[str, dict[str, float]]:
+        names = [field.name for field in self._numeric]
+        table: Floats = np.full((len(names),) * 2, np.nan)
+        table = self._pairs.correlations() if self._pairs else table
+        rows = (dict(zip(names, row, strict=True)) for row in table.tolist())
+        return dict(zip(names, rows, strict=True))
 
-def _merged(ours: pl.DataFrame, theirs: pl.DataFrame) -> pl.DataFrame:
-    both = pl.concat([ours, theirs]).group_by("label").sum() if len(ours) else theirs
-    return both.top_k(_KEPT_LABELS, by="count") if len(both) > _KEPT_LABELS else both
+    def notes(self) -> list[Note]:
+        """Among them, what a fit would refuse."""
+        notes = [Note("unreadable", message) for message in self._problems.values()]
+        notes += self._doubts.settle(self._dataset, refuse_codes=False)
+        twins = {} if self._dataset.reading.spellings else common.twins(self._labels)
+        for at, (one, other) in sorted(twins.items()):
+            both = f"{quoted(self._text[at].name)} has both {quoted(one)} and {quoted(other)}."
+            notes.append(Note("similar_levels", f"{both} {WAYS_OUT}"))
+        if long := [
+            f.name for f, n in zip(self._numeric, self._spread.n, strict=True) if n > EXACT
+        ]:
+            message = (
+                f"The quartiles and medians of {listed(long, 3)} are approximate: beyond "
+                f"{EXACT:,} values, they come from an even sample of at least {EXACT // 2:,}."
+            )
+            notes.append(Note("approximate", message))
+        return notes
 
 
 def _date(days: float) -> str:

@@ -1,12 +1,15 @@
 """Lags are matched on unit and time."""
 
 import datetime as dt
+import json
 import random
 
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from numpy.testing import assert_allclose
 
 from olscli.errors import DataError, UsageError
 from olscli.sampling.periods import find_step
@@ -146,3 +149,44 @@ def test_a_step_that_does_not_fit_is_refused(values, times, asked, message):
         values(
             "t,x\n" + "".join(f"{t},1\n" for t in times.split()), "lag(x)", panel=(None, "t", asked)
         )
+
+
+@pytest.fixture
+def frozen(root):
+    models = json.loads((root / "tests/reference/lags.json").read_text())["models"]
+    return pl.read_csv(root / "tests/reference/lags.csv", null_values="NA"), models
+
+
+@pytest.mark.parametrize("model", range(4))
+def test_fits_match_fixest_in_any_order_and_any_files(cli, frozen, any_batches, model):
+    rows, models = frozen
+    formula, expected = list(models.items())[model]
+    mixed = rows.sample(fraction=1, shuffle=True, seed=model)
+    options = ["-f", formula, "--unit", "firm", "--time", "year", "--cluster", "firm"]
+    for files in (
+        [cli.write(rows)],
+        [cli.write(mixed[:100], "a.csv"), cli.write(mixed[100:], "b.parquet")],
+    ):
+        fit = cli.json("fit", *files, *options)
+        assert fit["n"] == expected["n"]
+        assert_allclose(cli.table(fit), expected["table"], rtol=1e-9)
+
+
+def test_predictions_stay_beside_their_rows(cli, small_batches):
+    times = random.Random(1).sample(range(900), 800)
+    rows = pl.DataFrame({"t": times, "x": [t * t % 17 for t in times]})
+    rows = rows.with_columns(y=1 + 2 * ((pl.col("t") - 1) ** 2 % 17), other=pl.lit("padding"))
+    arguments = ["predict", cli.write(rows), "-f", "y ~ lag(x)", "--time", "t"]
+    found = pl.read_csv(cli.text(*arguments).encode())
+    expected = [y if t - 1 in times else np.nan for t, y in rows.select("t", "y").iter_rows()]
+    assert found["t"].to_list() == times
+    assert_allclose(found["fitted"].to_numpy(), expected)
+
+
+def test_new_rows_have_their_own_lags_in_the_model_s_step(cli):
+    path = cli.write("t,x,y\n1,1,0\n2,4,3\n3,2,9\n4,7,5\n")
+    new = cli.write("t,x\n12,5\n10,3\n14,1\n", "new.csv")
+    arguments = ["predict", path, "-f", "y ~ lag(x, 2)", "--time", "t", "--new", new]
+    slope = (5 - 9) / (4 - 1)
+    fitted = pl.read_csv(cli.text(*arguments).encode())["fitted"].to_numpy()
+    assert_allclose(fitted, [9 + slope * 2, np.nan, 9 + slope * 4])

@@ -54,7 +54,7 @@ class Pairs(NamedTuple):
         present = (~np.isnan(table)).astype(float)
         deviations = np.where(present, table - centre[:, None], 0)
         n, sums, squares = (part @ present.T for part in (present, deviations, deviations**2))
-        offset = ratio(sums, n, 0)
+        offset = ratio(sums, n, 0.0)
         variation = squares - sums * offset
         variation[variation <= 1e-13 * squares] = 0  # only rounding is left
         covariation = deviations @ deviations.T - sums * offset.T
@@ -62,7 +62,7 @@ class Pairs(NamedTuple):
 
     def merge(self, other: "Pairs") -> "Pairs":
         n = self.n + other.n
-        share, gap = ratio(other.n, n, 0), other.mean - self.mean
+        share, gap = ratio(other.n, n, 0.0), other.mean - self.mean
         return Pairs(
             n,
             np.where(self.n > 0, self.mean + gap * share, other.mean),

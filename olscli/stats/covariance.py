@@ -25,6 +25,7 @@ class Covariance(NamedTuple):
     unrepaired: Floats | None = None  # `middle` with its negative eigenvalues
     lone: Mask | None = None  # the columns whose coefficients have no variance of this kind
     own_df: Callable[[Floats], Floats] | None = None  # of whitened combinations, if theirs differ
+    unshared: Floats | None = None  # Σ vv' over the directions that one cluster alone identifies
 
     def of_combinations(self, whitened: Floats) -> Floats:
         """Variances of combinations, given as (groups, combinations, columns). NaN if unknown."""
@@ -35,7 +36,13 @@ class Covariance(NamedTuple):
         if self.unrepaired is not None:
             least = ((whitened @ self.unrepaired) * whitened).sum(axis=-1)
         sound = least >= self.floor[:, None] * np.vecdot(whitened, whitened)
-        return np.where(sound, np.maximum(found, 0), np.nan)
+        return np.where(sound & ~self.rests_on_one(whitened), np.maximum(found, 0), np.nan)
+
+    def rests_on_one(self, whitened: Floats) -> Mask:
+        """Which combinations could not be estimated if some one cluster were left out."""
+        if self.unshared is None:
+            return np.zeros(whitened.shape[:-1], bool)
+        return np.vecdot(whitened @ self.unshared, whitened) > 1e-10 * np.vecdot(whitened, whitened)
 
     def blind_to(self, weights: Floats) -> Mask:
         """Which combinations of coefficients hold nothing but those of lone columns."""

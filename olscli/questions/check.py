@@ -1,177 +1,113 @@
 """`check`: tests of the assumptions, and the rows with the most influence."""
 
-import math
-from typing import NamedTuple
-
 import numpy as np
 from msgspec.structs import replace
 
-from olscli.errors import DataError
+from olscli.errors import DataError, UsageError
+from olscli.estimation.covariances.base import Errors
 from olscli.estimation.covariances.classical import Classical
 from olscli.estimation.covariances.heteroskedastic import Heteroskedastic
-from olscli.estimation.estimate import estimate
 from olscli.estimation.fit import Fit
-from olscli.estimation.samples import expanded, recounted
-from olscli.estimation.time_order import in_time_order
+from olscli.estimation.samples import expanded
+from olscli.formula.terms import term_name
 from olscli.questions import auxiliary
 from olscli.questions.findings import findings
+from olscli.questions.influence import influential, residuals_of, without
 from olscli.questions.summary import summary_of
-from olscli.reading.table import id_array
-from olscli.results import Estimate, Note
-from olscli.results.check import Checkup, Influence, Test
-from olscli.sampling.blocks import Block, narrowed
+from olscli.results import Note
+from olscli.results.check import Checkup, Inflation, Test
 from olscli.sampling.sample import Sample
 from olscli.stats import diagnostics, inference
-from olscli.stats.arrays import Floats, Ints, diagonal, ratio
+from olscli.stats.arrays import Floats, diagonal
 from olscli.stats.distributions import chi2_tail
 
-_EXACT_CELLS = 2_000_000
 _WITHIN = (
     "With fixed effects, VIF is within the effects and Durbin-Watson's p is approximate. "
     "Leverage counts only the effect with the most levels."
 )
 
 
-class Residuals(NamedTuple):
-    """A mergeable summary of √w·û over consecutive rows."""
-
-    powers: Floats  # Σu, Σu², Σu³, Σu⁴
-    steps: float  # Σ(u − previous u)²
-    first: float
-    last: float
-    ids: Ints  # of the rows that stand out
-    measures: Floats  # their Cook's distance, leverage and studentized residual
-
-    def merge(self, other: "Residuals") -> "Residuals":
-        return Residuals(
-            self.powers + other.powers,
-            self.steps + other.steps + (other.first - self.last) ** 2,
-            self.first,
-            other.last,
-            np.append(self.ids, other.ids),
-            np.append(self.measures, other.measures, axis=1),
-        )
-
-
 def check(fit: Fit, sample: Sample, top: int) -> Checkup:
-    described, sample = summary_of(fit, sample), expanded(sample)
+    if fit.model.instruments:
+        raise UsageError(
+            "These checks are for ordinary least squares, and do not hold with instruments. "
+            "olscli fit tests the instruments' strength and validity."
+        )
+    summary, rows = summary_of(fit, sample), expanded(sample)
     if fit.df[0] < 1:
         raise DataError(
             "There are as many coefficients as rows, so there are no residuals to check."
         )
-    summary, durbin_watson = _residuals(fit, sample, top)
-    statistic, skewness, kurtosis = diagnostics.jarque_bera(described.n, summary.powers)
-    white, white_is_full = auxiliary.white(fit, sample)
-    tests = {
-        "reset": auxiliary.reset(fit, sample),
-        "durbin_watson": durbin_watson,
-        "breusch_pagan": auxiliary.breusch_pagan(fit, sample),
-        "white": white,
-        "jarque_bera": Test(statistic=statistic, p=chi2_tail(statistic, 2), df=[2]),
-    }
-    rows = _influential(fit, sample, summary)
-    notes = described.notes + [Note(code="within", message=_WITHIN)] * bool(fit.absorbed)
+    residuals, durbin_watson = residuals_of(fit, rows, top)
+    statistic, skewness, kurtosis = diagnostics.jarque_bera(summary.n, residuals.powers)
+    white, white_is_full = auxiliary.white(fit, rows)
+    notes = summary.notes + [Note("within", _WITHIN)] * bool(fit.absorbed)
     if not white_is_full:
         message = "With this many terms, White's test uses the fitted values and their squares."
-        notes.append(Note(code="white_special", message=message))
-    variances = {
-        name: inference.variances(
-            fit.solution, errors.of(fit.equation, fit.model, sample).covariance
-        )[0]
-        for name, errors in (
-            ("classical", Classical("classical")),
-            ("robust", Heteroskedastic("hc1")),
-        )
-    }
-    slopes = np.flatnonzero(fit.solution.kept[0, 1:]) + 1
-    names = fit.design.names
+        notes.append(Note("white_special", message))
+    standing_out, (vif, gvif) = influential(fit, rows, residuals), _inflation(fit)
     result = Checkup(
-        fit=described,
-        tests=tests,
-        vif={names[at]: float(value) for at, value in zip(slopes, _vif(fit)[slopes], strict=True)},
-        std_errors={
-            names[at]: {name: math.sqrt(values[at]) for name, values in variances.items()}
-            for at in (slopes if len(slopes) else [0])
+        fit=summary,
+        tests={
+            "reset": auxiliary.reset(fit, rows),
+            "durbin_watson": durbin_watson,
+            "breusch_pagan": auxiliary.breusch_pagan(fit, rows),
+            "white": white,
+            "jarque_bera": Test(statistic, chi2_tail(statistic, 2), [2]),
         },
-        influential=[row for _, row in rows[:top]],
-        without_top=_without(fit, sample, rows[0][0]) if rows else None,
+        vif=vif,
+        gvif=gvif,
+        std_errors=_std_errors(fit, sample, [*vif] or fit.design.names[:1]),
+        influential=[row for _, row in standing_out[:top]],
+        without_top=without(fit, sample, standing_out[0][0]) if standing_out else None,
         findings=[],
         notes=notes,
     )
-    found = findings(fit, sample, result, [row for _, row in rows], skewness, kurtosis)
+    found = findings(fit, sample, result, [row for _, row in standing_out], skewness, kurtosis)
     return replace(result, findings=found)
 
 
-def _residuals(fit: Fit, sample: Sample, top: int) -> tuple[Residuals, Test]:
-    equation, n, width = fit.equation, int(fit.n[0]), fit.design.shape[1]
-    ssr, k, df = float(fit.solution.ssr[0]), int(fit.equation.k[0]), int(fit.df[0])
-
-    def summarise(block: Block) -> Residuals:
-        rows = equation.rows(block)
-        u = rows.dot(equation.solution.residual) * (ssr > 0)
-        u = u if block.weights is None else u * np.sqrt(block.weights)
-        hat, squares, steps = equation.leverage(block, rows), u * u, np.diff(u)
-        # The largest Cook's distances, leverage and studentized residual, up to constants.
-        spare = np.maximum(1 - hat, 1e-300)
-        removed = squares / spare
-        count = min(top, len(u))
-        picks = np.argpartition(removed * hat / np.maximum(spare, 1e-8), -count)[-count:]
-        picks = np.unique([*picks, hat.argmax(), (removed * (spare > 1e-10)).argmax()])
-        cook, studentized = diagnostics.influence(u[picks], hat[picks], ssr, k, df)
-        powers = np.array([u.sum(), squares.sum(), squares @ u, squares @ squares])
-        measures = np.array([cook, np.minimum(hat[picks], 1), studentized])
-        return Residuals(
-            powers, float(steps @ steps), u[0], u[-1], id_array(block.ids)[picks], measures
-        )
-
-    blocks, repeats = in_time_order(fit.model, sample)
-    fit.failing(repeats)
-    summary = narrowed(blocks, width).map(summarise).reduce(Residuals.merge)
-    statistic, basis = float(ratio(summary.steps, summary.powers[1])), None
-    if n * width < _EXACT_CELLS and not fit.absorbed:
-        whitener = fit.solution.whitener[:, fit.solution.kept[0]]
-        parts = [equation.rows(block).weighted().transformed(whitener).dense for block in blocks]
-        basis = np.concatenate(parts, axis=1)
-    p = diagnostics.durbin_watson_p(statistic, n, basis) if ssr else math.nan
-    return summary, Test(statistic=statistic, p=p)
+def _std_errors(fit: Fit, sample: Sample, names: list[str]) -> dict[str, dict[str, float]]:
+    """Classical and robust, and the model's own if they are neither."""
+    kinds: dict[str, Errors] = {
+        "classical": Classical("classical"),
+        "robust": Heteroskedastic("hc1"),
+    }
+    if fit.errors not in kinds.values():
+        kinds[fit.errors.name] = fit.errors
+    variances = {
+        kind: fit.variance if errors == fit.errors else errors.of(fit.equation, fit.model, sample)
+        for kind, errors in kinds.items()
+    }
+    found = {
+        kind: np.sqrt(inference.variances(fit.solution, variance.covariance)[0]).tolist()
+        for kind, variance in variances.items()
+    }
+    at = {name: index for index, name in enumerate(fit.design.names[:-1])}
+    return {name: {kind: values[at[name]] for kind, values in found.items()} for name in names}
 
 
-def _influential(fit: Fit, sample: Sample, summary: Residuals) -> list[tuple[int, Influence]]:
-    """By Cook's distance, largest first. A row of leverage 1 has none, and outranks them all."""
-    if not fit.solution.ssr[0]:
-        return []
-    cook, hat, studentized = summary.measures.tolist()
-    rows = []
-    for at in np.lexsort((summary.ids, -np.nan_to_num(cook, nan=np.inf))).tolist():
-        row_id = int(summary.ids[at])
-        source = sample.dataset.source_of(row_id)
-        line = row_id - source.first_id
-        several = len(sample.dataset.sources) > 1
-        row = Influence(
-            line=line,
-            file=source.name,
-            place=source.place(row_id) if several else f"{source.unit} {line}",
-            cooks_distance=cook[at],
-            leverage=hat[at],
-            studentized_residual=studentized[at],
-        )
-        rows.append((row_id, row))
-    return rows
+def _inflation(fit: Fit) -> tuple[dict[str, float], dict[str, Inflation]]:
+    """Each column's VIF; and each term's, generalised so that its reference level does not matter.
 
+    Fox and Monette's GVIF is det(C) det(C⁻¹) over the term's columns, where C holds the products.
+    """
+    moments, bread, design = fit.products.moments, fit.solution.bread[0], fit.design
+    products: Floats = (
+        moments.covariation() if fit.used[0, 0] else moments.about(fit.solution.anchor).gram.high
+    )[0]
+    slopes = (np.flatnonzero(fit.solution.kept[0, 1:]) + 1).tolist()
+    each = diagonal(bread) * diagonal(products)
+    terms: dict[str, list[int]] = {}
+    for at in slopes:
+        terms.setdefault(term_name(design.columns[at].term), []).append(at)
 
-def _vif(fit: Fit) -> Floats:
-    moments = fit.products.moments
-    squares = diagonal(moments.about(fit.solution.anchor).gram.high)
-    return (diagonal(fit.solution.bread) * (moments.variation() if fit.used[0, 0] else squares))[0]
+    def generalised(own: list[int]) -> Inflation:
+        logarithm = sum(np.linalg.slogdet(m[np.ix_(own, own)])[1] for m in (products, bread))
+        with np.errstate(over="ignore"):
+            return Inflation(
+                float(np.exp(logarithm)), len(own), float(np.exp(logarithm / len(own)))
+            )
 
-
-def _without(fit: Fit, sample: Sample, row_id: int) -> dict[str, Estimate] | None:
-    """The coefficients with one row left out; None if there can be none."""
-    blocks = sample.blocks.flat_map(
-        lambda block: block.kept(id_array(block.ids) != row_id) if row_id in block.ids else [block]
-    )
-    rest = recounted(sample, blocks)
-    try:
-        return summary_of(estimate(fit.model, rest), rest).coefficients
-    except DataError:
-        return None
+    vif = {design.names[at]: float(each[at]) for at in slopes}
+    return vif, {name: generalised(own) for name, own in terms.items()}

@@ -28,7 +28,7 @@ def findings(
     verdicts = {
         "Linearity": _linearity(fit, sample, tests["reset"]),
         "Independent sampling": _independence(fit, tests["durbin_watson"]),
-        "Variation in x": _variation(fit, checkup.vif),
+        "Variation in x": _variation(fit, checkup),
         "Zero conditional mean": (
             "untested",
             "Residuals cannot test it: OLS makes them uncorrelated with x. Ask what is left out; "
@@ -70,17 +70,20 @@ def _independence(fit: Fit, test: Test) -> Verdict:
     if math.isnan(test.p):
         return _untested("Durbin-Watson")
     order = f"{fit.model.spec.time or 'file'} order"
+    order += f" within {fit.model.spec.unit}" * bool(fit.model.spec.unit)
     found = f"Durbin-Watson {test.statistic:.2f} in {order}, {_p('', test).strip()}"
     # The test is against positive correlation, the usual kind; negative needs strong evidence.
     if ALPHA <= test.p <= 0.995:
         return "ok", f"Neighbouring residuals look unrelated ({found})."
     advice = "Use --se hac for a time series, or --cluster COL for groups."
+    advice = f"Use --cluster {unit}" if (unit := fit.model.spec.unit) else advice
     advice = "Your standard errors allow for dependence." if fit.errors.options else advice
     how = "move together" if test.p < ALPHA else "alternate in sign"
     return "warning", f"Neighbouring residuals {how} ({found}). {advice}"
 
 
-def _variation(fit: Fit, vif: dict[str, float]) -> Verdict:
+def _variation(fit: Fit, checkup: Checkup) -> Verdict:
+    vif = {name: term.per_df for name, term in checkup.gvif.items()}
     if not vif:
         return "untested", "The model has no x."
     name = max(vif, key=vif.__getitem__)
@@ -89,7 +92,7 @@ def _variation(fit: Fit, vif: dict[str, float]) -> Verdict:
             f"{name} largely repeats other terms (VIF {figure(vif[name], 3)}), which widens its "
             "interval but does not bias it. Test such terms jointly with fit --test."
         )
-    first, n = next(iter(vif)), fit.n[0]
+    first, n = next(iter(checkup.vif)), fit.n[0]
     sd = math.sqrt(
         fit.spread.variation[0, fit.design.names.index(first)] / fit.spread.weight[0] * n / (n - 1)
     )

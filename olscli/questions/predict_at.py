@@ -8,7 +8,7 @@ from olscli.errors import DataError, UsageError
 from olscli.estimation.fit import Fit
 from olscli.phrases import listed, quoted
 from olscli.questions.predictor import INTERVALS, Predictor
-from olscli.reading.names import Names
+from olscli.reading.names import Names, folded
 from olscli.reading.points import typed_batch
 from olscli.results.predict import Prediction, Predictions
 from olscli.sampling.sample import Sample
@@ -19,20 +19,22 @@ def predict_at(fit: Fit, sample: Sample, texts: Sequence[str]) -> Predictions:
     predictor = Predictor(fit, sample)
     weights = predictor.plan.weights
     optional = [] if weights is None else predictor.plan.numbers[weights].columns
-    needed = list(dict.fromkeys(field.name for field in predictor.plan_for(False).fields))
-    points = [_point(text, needed, optional) for text in texts]
+    needed = list(
+        dict.fromkeys(field.name for field in predictor.plan_for(False, given=True).fields)
+    )
+    points = [point_of(text, needed, optional) for text in texts]
     has_weights = bool(optional) and all(name in point for point in points for name in optional)
-    plan = predictor.plan_for(has_weights)
+    plan = predictor.plan_for(has_weights, given=True)
     batch = typed_batch(points, plan.fields, sample.dataset.reading.date_format)
     selection = select(plan, batch)
     for problem, _ in selection.tally.invalid:
         raise DataError(f"--at: {problem}.")
     if selection.rows is not None:
         raise UsageError("--at needs a value for each column, and a weight above zero.")
-    block, unseen = predictor.coded(selection)
-    for key, rows in unseen.items():
-        if rows.any():
-            raise predictor.unseen_error(selection, key, rows, "--at")
+    block, doubts = predictor.coded(selection)
+    for _, rows, reason in doubts:
+        row = int(rows.argmax())
+        raise DataError(f"--at {texts[row]}: {reason(row)}")
     predictor.note_extrapolation(selection.tally)
     predictor.note_intervals(has_weights)
     columns = predictor.columns(block, intervals=True)
@@ -54,15 +56,17 @@ def predict_at(fit: Fit, sample: Sample, texts: Sequence[str]) -> Predictions:
     )
 
 
-def _point(text: str, needed: list[str], optional: list[str]) -> dict[str, str]:
+def point_of(text: str, needed: list[str], optional: list[str]) -> dict[str, str]:
     allowed, point = [*dict.fromkeys([*needed, *optional])], {}
     names = Names(allowed, "--at: the model")
+    squeezed = {folded(name).replace(" ", ""): name for name in allowed if "(" in name}
     # A comma starts a new pair only if an equals sign follows, so a label may hold commas.
-    for pair in filter(str.strip, re.split(r",(?=[^,]*=)", text)):
+    for pair in filter(str.strip, re.split(r",(?![^()=]*\))(?=(?:[^,()]|\([^()]*\))*=)", text)):
         name, equals, value = pair.partition("=")
         if not equals:
             raise UsageError(f"--at takes pairs such as educ=16,exper=5, not {quoted(text)}.")
-        name = allowed[names.position(name.strip(" `"))]
+        name = name.strip(" `")
+        name = squeezed.get(folded(name).replace(" ", "")) or allowed[names.position(name)]
         if name in point:
             raise UsageError(f"--at gives {quoted(name)} twice. Repeat --at for another point.")
         point[name] = value.strip().strip("\"'")

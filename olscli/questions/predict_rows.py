@@ -1,5 +1,6 @@
 """`predict`: fitted values for every row of a file."""
 
+from collections import Counter
 from functools import partial
 from typing import IO
 
@@ -13,6 +14,7 @@ from olscli.reading.dataset import Dataset
 from olscli.reading.reader import Batch
 from olscli.results import Note
 from olscli.sampling import export
+from olscli.sampling.lags import read_ahead
 from olscli.sampling.sample import Sample
 from olscli.sampling.selection import Tally, select
 from olscli.spec import Data
@@ -26,7 +28,7 @@ class RowWriter:
         self, fit: Fit, sample: Sample, new: Data | None, intervals: bool, skip_unseen: bool
     ) -> None:
         self.predictor = predictor = Predictor(fit, sample)
-        self.notes, self.intervals = predictor.notes, intervals
+        self.notes, self.intervals, self.new = predictor.notes, intervals, bool(new)
         self.dataset, self.plan = sample.dataset, predictor.plan
         if intervals and predictor.fit.absorbed:
             raise UsageError(
@@ -64,12 +66,10 @@ class RowWriter:
     def _extend(self, batch: Batch) -> list[Floats]:
         table = np.full((len(self.keys), len(batch.ids)), np.nan)
         selection = select(self.plan, batch)
-        block, unseen = self.predictor.coded(selection)
-        parts = [
-            self.predictor.columns(part, self.intervals)
-            for part in block.split(self.predictor.fit.design.shape[1])
-        ]
-        lost = np.logical_or.reduce([np.zeros(len(block.ids), bool), *unseen.values()])
+        block, doubts = self.predictor.coded(selection, self.new)
+        pieces = self.predictor.sized(block, self.intervals)
+        parts = [self.predictor.columns(piece, self.intervals) for piece in pieces]
+        lost = np.logical_or.reduce([np.zeros(len(block.ids), bool), *(d.rows for d in doubts)])
         for out, key in zip(table, self.keys if parts else [], strict=False):
             values = np.concatenate([part[key] for part in parts])
             values[lost] = np.nan
@@ -80,24 +80,33 @@ class RowWriter:
         predictor, self.dataset = self.predictor, dataset
         self.plan = predictor.plan_for(self.intervals and self._has(predictor.plan.weights))
 
-        def work(batch: Batch) -> Tally:
-            selection = select(self.plan, batch)
-            for key, rows in predictor.coded(selection)[1].items():
-                if rows.any():
-                    place = dataset.place(int(selection.block.ids[int(rows.argmax())]))
-                    error = predictor.unseen_error(selection, key, rows, place)
-                    if not skip_unseen:
-                        raise DataError(f"{error} To leave such rows empty, add --skip-unseen.")
-                    first.setdefault(key, str(error))
-            return selection.tally
+        read_ahead(dataset, self.plan)
 
-        first: dict[int, str] = {}
-        tally = Tally(len(self.plan.numbers))
-        for part in dataset.map(self.plan.fields, work):
+        def work(batch: Batch) -> tuple[Tally, list[tuple[str, int, str]]]:
+            selection, found = select(self.plan, batch), []
+            taken = np.zeros(len(selection.block.ids), bool)
+            for code, rows, reason in predictor.coded(selection)[1]:
+                if (rows := rows & ~taken).any():
+                    taken, row = taken | rows, int(rows.argmax())
+                    place = dataset.place(int(selection.block.ids[row]))
+                    found.append((code, int(rows.sum()), f"{place}: {reason(row)}"))
+            return selection.tally, found
+
+        tally, counts, first = Tally(len(self.plan.numbers)), Counter[str](), dict[str, str]()
+        for part, found in dataset.map(self.plan.fields, work):
             tally.merge(part)
+            for code, count, message in found:
+                if code == "unseen" and not skip_unseen:
+                    raise DataError(f"{message} To leave such rows empty, add --skip-unseen.")
+                counts[code] += count
+                first.setdefault(code, message)
         for (problem, _), (count, row_id) in tally.invalid.items():
             raise DataError(
                 f"{problem} in {counted(count, 'row')}, first at {dataset.place(row_id)}."
             )
-        self.notes += dataset.notes + [Note(code="unseen", message=text) for text in first.values()]
+        tally.doubts.settle(dataset)
+        self.notes += dataset.notes + [
+            Note(code, f"Left {counted(counts[code], 'row')} empty, the first at {message}")
+            for code, message in first.items()
+        ]
         predictor.note_extrapolation(tally)

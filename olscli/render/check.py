@@ -1,5 +1,7 @@
 """The assumptions, one by one."""
 
+import re
+
 from olscli.phrases import figure, p_value
 from olscli.render.document import Document, Heading, Paragraph, Records, Table
 from olscli.render.fit import details, equation
@@ -7,18 +9,22 @@ from olscli.render.numbers import fixed, significant
 from olscli.results.check import Checkup
 
 _MOST_TERMS = 6
+_KINDS = {"classical": "Classical", "robust": "Robust", "cluster": "Clustered"}
 
 
 def check_document(checkup: Checkup, digits: int) -> Document:
     fit, after = checkup.fit, checkup.without_top
     findings = [[f.topic, f.verdict, f.message] for f in checkup.findings]
     terms = list(checkup.std_errors)
+    kinds = list(checkup.std_errors[terms[0]])
+    # A dummy shows its category's value, which does not depend on the reference level.
+    vif = {name: checkup.gvif.get(re.sub(r"\[.*?\](?=:|$)", "", name)) for name in terms}
     errors = [
         [
             name,
             significant(fit.coefficients[name].estimate, digits),
             *(significant(value, digits) for value in checkup.std_errors[name].values()),
-            fixed(checkup.vif[name]) if name in checkup.vif else "",
+            fixed(term.per_df) if (term := checkup.gvif.get(name) or vif[name]) else "",
         ]
         for name in terms[:_MOST_TERMS]
     ]
@@ -26,7 +32,9 @@ def check_document(checkup: Checkup, digits: int) -> Document:
         Heading(equation(fit, digits)),
         Paragraph(" ".join(details(fit)), "dim", joined=True),
         Table(["", "", ""], findings, labels=2, prose=True),
-        Table(["Term", "Estimate", "Classical SE", "Robust SE", "VIF"], errors),
+        Table(
+            ["Term", "Estimate", *(f"{_KINDS.get(k, k.upper())} SE" for k in kinds), "VIF"], errors
+        ),
     ]
     if len(terms) > _MOST_TERMS:
         document.append(Paragraph(f"--json has all {len(terms)} terms.", "dim", joined=True))

@@ -25,12 +25,21 @@ class Influence(Record, frozen=True):
     studentized_residual: float
 
 
+class Inflation(Record, frozen=True):
+    """Of a whole term."""
+
+    gvif: float
+    df: int
+    per_df: float  # gvif^(1/df), which is on the scale of a VIF
+
+
 class Checkup(Result, frozen=True, kw_only=True):
     layout = "check"
 
     fit: Summary
     tests: dict[str, Test]
     vif: dict[str, float]
+    gvif: dict[str, Inflation]
     std_errors: dict[str, dict[str, float]]
     influential: list[Influence]
     without_top: dict[str, Estimate] | None

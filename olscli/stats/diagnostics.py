@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from olscli.stats.arrays import Floats, ratio
+from olscli.stats.arrays import Floats, Mask, ratio
 from olscli.stats.covariance import FULL_LEVERAGE
 
 
@@ -30,27 +30,38 @@ def influence(
     return cook, np.copysign(studentized, residuals)
 
 
-def durbin_watson_p(statistic: float, n: int, basis: Floats | None) -> float:
+def durbin_watson_p(statistic: float, basis: Floats, joined: Mask) -> float:
     """P(DW ≤ statistic) for independent normal errors; `basis` holds X's orthonormal columns.
 
-    As in R's lmtest: exact below 100 rows, and then normal with the exact mean and variance.
-    Without a basis, the large-sample normal with mean 2 and variance 4/n.
+    `joined` says which rows follow another of their unit. As in R's lmtest: exact below 100 rows,
+    and then normal with the exact mean and variance.
     """
-    mean, variance = 2.0, 4 / n
-    if basis is not None:
-        df, steps = n - len(basis), np.diff(basis, axis=1)
-        if df < 2:
-            return math.nan
-        if n < 100:
-            residual_space = np.linalg.svd(basis)[2][len(basis) :]
-            roots = np.linalg.svd(np.diff(residual_space, axis=1), compute_uv=False) ** 2
-            return _below_zero(roots - statistic)
-        first = 2 * (n - 1) - (steps**2).sum()
-        bends = np.diff(steps, axis=1, prepend=0, append=0)
-        second = 2 * (3 * n - 4) - 2 * (bends**2).sum() + ((steps @ steps.T) ** 2).sum()
-        mean = first / df
-        variance = 2 * (second - first * mean) / (df * (df + 2))
-    return math.erfc((mean - statistic) / math.sqrt(2 * variance)) / 2
+    n, pairs = basis.shape[1], int(joined.sum())
+    df, steps = n - len(basis), np.diff(basis, axis=1) * joined
+    if df < 2:
+        return math.nan
+    if n < 100:
+        residual_space = np.linalg.svd(basis)[2][len(basis) :]
+        roots = np.linalg.svd(np.diff(residual_space, axis=1) * joined, compute_uv=False) ** 2
+        return _below_zero(roots - statistic)
+    bends = np.diff(steps, axis=1, prepend=0, append=0)
+    second = 4 * pairs + 2 * (joined[1:] & joined[:-1]).sum()
+    second += ((steps @ steps.T) ** 2).sum() - 2 * (bends**2).sum()
+    return _normal_below(statistic, 2 * pairs - (steps**2).sum(), second, df)
+
+
+def rough_durbin_watson_p(statistic: float, n: int, pairs: int, within: bool) -> float:
+    """As if the model held only a constant, or one for each unit if `within`."""
+    units = n - pairs
+    df = n - (units if within else 1)
+    return _normal_below(statistic, 2 * pairs, 6 * pairs - 2 * min(units, pairs), df)
+
+
+def _normal_below(statistic: float, first: float, second: float, df: int) -> float:
+    """From the traces of MA and (MA)², where DW = û'Aû/û'û and M makes residuals."""
+    mean = first / df
+    variance = 2 * (second - first * mean) / (df * (df + 2))
+    return math.erfc((mean - statistic) / math.sqrt(2 * variance)) / 2 if variance > 0 else math.nan
 
 
 def _below_zero(weights: Floats) -> float:

@@ -82,3 +82,54 @@ def test_parquet_output_loses_nothing(cli, small_batches):
     cli.write("y,n,code,late,long\n" + "\n".join(rows))
     cli.text("predict", "d.csv", "--y", "y", "-o", "out.parquet")
     assert pl.read_parquet("out.parquet").row(1)[:5] == (1, 1, "00001", "1.50", str(10**19 + 1))
+
+
+TIED = "age,years,y\n20,2,5\n25,7,9\n30,12,15\n35,17,19\n40,22,26\n"
+CELLS = "a,b,y\np,u,1\np,u,2\np,v,4\np,v,6\nq,v,9\nq,v,12\n"
+ISLANDS = "i,j,x,y\n1,a,1,3\n1,a,2,5\n1,a,3,7\n2,b,1,12\n2,b,2,14\n2,b,4,18\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "formulas", "known", "value", "unknown"),
+    [
+        (TIED, ["age + years", "years + age"], "age=40,years=22", 25.2, "age=40,years=2"),
+        (CELLS, ["a*b", "b*a", "a:b", "0 + b:a"], "a=q,b=v", 10.5, "a=q,b=u"),
+        (ISLANDS, ["x | i + j", "x | j + i", "x + j | i"], "x=3,i=2,j=b", 16, "x=3,i=2,j=a"),
+    ],
+)
+def test_what_the_data_cannot_tell_has_no_prediction(cli, text, formulas, known, value, unknown):
+    points = [dict(pair.split("=") for pair in at.split(",")) for at in (known, unknown)]
+    cli.write(pl.DataFrame(points), "new.csv")
+    for formula in formulas:
+        arguments = ["predict", cli.write(text), f"y ~ {formula}"]
+        (found,) = cli.json(*arguments, "--at", known)["predictions"]
+        assert found["prediction"] == pytest.approx(value)
+        assert "cannot tell" in cli.refusal(*arguments, "--at", unknown)
+        rows = cli(*arguments, "--new", "new.csv")
+        assert pl.read_csv(io.StringIO(rows.out))["fitted"].to_list() == [
+            pytest.approx(value),
+            None,
+        ]
+        assert "Left 1 row empty, the first at new.csv, line 3" in rows.err
+
+
+@pytest.mark.parametrize("kind", ["nonrobust", "HC1"])
+def test_intervals_with_dummies(cli, any_batches, wages, kind):
+    fit = ols("wage ~ educ*region + C(firm)", pd.read_csv(wages)).fit(cov_type=kind, use_t=True)
+    robust = ["--robust"] * (kind == "HC1")
+    rows = cli.json("predict", wages, "wage ~ educ*region + C(firm)", "--intervals", *robust)
+    assert_allclose([[r["ci_low"], r["ci_high"]] for r in rows], fit.get_prediction().conf_int())
+
+
+def test_lags_and_pairs_of_levels(cli):
+    times = np.tile(np.arange(6), 4)
+    frame = pl.DataFrame({"u": np.arange(24) // 6, "t": times, "x": np.arange(24) ** 2 % 11})
+    frame = frame.with_columns(half=pl.col("t") % 2, before=pl.col("x").shift(2).over("u"))
+    frame = frame.with_columns(y=3 * pl.col("before") + 10 * pl.col("u") * pl.col("half"))
+    frame = frame.sample(fraction=1, shuffle=True, seed=1)
+    arguments = ["predict", cli.write(frame), "y ~ lag(x, 2) | u^half", "--unit=u", "--time=t"]
+    for more in ([], ["--new", cli.write(frame.drop("y"), "new.csv")]):
+        fitted = [row["fitted"] for row in cli.json(*arguments, *more)]
+        assert_allclose(np.array(fitted, float), frame["y"].to_numpy(), atol=1e-9)
+    (found,) = cli.json(*arguments, "--at", "u=2,lag(x,2)=5,half=1")["predictions"]
+    assert found["prediction"] == pytest.approx(35)

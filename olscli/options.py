@@ -35,7 +35,7 @@ def declared(options: type) -> Iterator[tuple[str, Any, Option]]:
 
 
 def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
+    return "--" + name.rstrip("_").replace("_", "-")
 
 
 def refuse_if(condition: object, message: str) -> None:

@@ -7,6 +7,9 @@ ERRORS = {
     "classical": "classical.Classical",
     **dict.fromkeys(("hc0", "hc1", "hc2", "hc3"), "heteroskedastic.Heteroskedastic"),
     "cluster": "cluster.Clustered",
+    "cr2": "cr2.BiasReduced",
+    "cr3": "cr3.Jackknife",
+    "dk": "driscoll_kraay.DriscollKraay",
     "hac": "newey_west.NeweyWest",
 }
 
@@ -61,6 +64,7 @@ class Spec(NamedTuple):
     treatment: str | None = None  # a category that goes before the terms
     keys: tuple[str, ...] = ()  # further columns of labels, such as an experiment's blocks
     ordered: bool = False  # whether it uses `unit` and `time` itself
+    variables: bool = False  # whether to keep the columns inside terms, such as x in log(x)
     own_rows: bool = False  # whether rows that lack only this y still serve the other models
 
 
@@ -81,6 +85,8 @@ class Population(NamedTuple):
     heteroskedastic: bool = False
     endogeneity: float = 0.0
     errors: str = "normal"  # or skewed, or heavy
+    instrument: float | None = None  # its correlation with x
+    x_range: tuple[float, float] | None = None  # if x is uniform
 
 
 class Trials(NamedTuple):

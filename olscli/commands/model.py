@@ -18,7 +18,7 @@ Variant = Annotated[Literal["full", "no-intercept", "intercept-only"], Option("M
     "full (the default), no-intercept or intercept-only.")]
 Robust = Annotated[bool, Option("Inference", None, "The same as --se hc1.")]
 Se = Annotated[
-    Literal["classical", "hc0", "hc1", "hc2", "hc3", "cluster", "hac"],
+    Literal["classical", "hc0", "hc1", "hc2", "hc3", "cluster", "cr2", "cr3", "hac", "dk"],
     Option("Inference", "KIND", "Standard errors: classical, hc0 to hc3, hac (Newey-West), dk "
     "(Driscoll-Kraay), or with --cluster, cr2 or cr3.", synonyms=_SE_SYNONYMS)]
 Level = Annotated[float, Option("Inference", "P", "The confidence level; 0.95 unless given.")]

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 
+from olscli import limits
 from olscli.errors import DataError, UsageError
 from olscli.estimation.covariances import errors_of
 from olscli.estimation.model import Factor, Model, Term
 from olscli.formula import advice
 from olscli.formula.syntax import Node, call, is_truth
 from olscli.formula.terms import LOG_UNITS, Columns, Formula, formula_of
-from olscli.phrases import quoted
+from olscli.phrases import listed, quoted
 from olscli.reading.dataset import Dataset
 from olscli.reading.names import Names, folded
 from olscli.reading.values.kinds import Kind
@@ -76,6 +77,7 @@ def resolve(dataset: Dataset, specs: Sequence[Spec]) -> tuple[Plan, list[Model]]
     )
     models = [Model(*own, *common, {}) for own in parts]
     _check_used(shared, uses | ({"unit", "time", "step"} if plan.has_lags else set()))
+    _set_limits(plan, models)
     references = _references(shared, [f for model in models for f in model.categories])
     return plan, [model._replace(references=references) for model in models]
 
@@ -135,6 +137,31 @@ def _resolved(
         raise UsageError("--log-x has nothing to act on: no x is a number.")
     instruments, absorb = terms(formula.instruments, False), _keys(plan, formula.absorb)
     return spec, y, exogenous + endogenous, formula.intercept, endogenous, instruments, absorb
+
+
+def _set_limits(plan: Plan, models: list[Model]) -> None:
+    """So that a column of identifiers is refused as soon as that is certain, and not once read."""
+    width = 2 + max(len(model.terms) + len(model.instruments) for model in models)
+    if plan.by:
+        most, names = limits.CELLS // width**2, listed(node.name for node in plan.by)
+        plan.limits[None] = (
+            most,
+            (
+                f"{names} makes more than {most:,} groups, past the limit of {limits.CELLS:,} for "
+                "groups × terms². Fit fewer groups at a time with --where."
+            ),
+        )
+    for model in models:
+        numeric = 2 + sum(not any(f.categorical for f in term) for term in model.terms)
+        for name, key in (model.absorb | model.clusters).items():
+            plan.limits[key] = (
+                limits.CELLS // numeric,
+                (
+                    f"{quoted(name)} has more than {limits.CELLS // numeric:,} levels, past the limit "
+                    f"of {limits.CELLS:,} for effects or clusters × terms. If each row has its own, "
+                    "leave it out: --robust gives the errors of one row to a cluster."
+                ),
+            )
 
 
 def _check_used(spec: Spec, uses: set[str] | frozenset[str]) -> None:

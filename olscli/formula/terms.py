@@ -94,11 +94,12 @@ def mentioned(spec: Spec) -> list[list[list[str]]]:
     texts += [*spec.endogenous, *spec.instruments, *spec.absorb, *spec.by, *spec.clusters]
     readings = []
     for text in filter(None, (*texts, *spec.keys)):
-        readings.append([[text]])
+        ways = [[text]]
         with suppress(UsageError):  # It may still be a column's name.
             nodes = [parse(part) for part in split(text, ",")[0]]
             names = [name for node in nodes for name in node.columns if name != "."]
-            readings[-1] += [names] if names or not text.isdigit() else []
+            ways = [*ways, names] if names else ways * text.isdigit()
+        readings += [ways] * bool(ways)
     return readings
 
 

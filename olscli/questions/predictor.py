@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from olscli.estimation.fit import Fit
-from olscli.formula.terms import LOG_UNITS
+from olscli.formula.terms import LOG_UNITS, term_name
 from olscli.phrases import figure, listed, quoted
 from olscli.questions.identified import Relation, relations
 from olscli.questions.summary import summary_of
@@ -47,6 +47,9 @@ class Predictor:
         self.plan, self.levels, self.relations = sample.plan, sample.levels, relations(fit)
         self.log_unit = LOG_UNITS.get(fit.model.y.node.op)
         self.smearing = smearing(fit, sample) if self.log_unit else 1.0
+        if names := listed(map(term_name, fit.model.endogenous)):
+            message = f"With instruments, this is y if {names} were set, not the best guess from seeing it."
+            self.notes.append(Note("structural", message))
         # The levels that have a coefficient or an effect, for each key that a prediction needs.
         self.known = {
             f.slot: fit.counts.levels[f.slot][0] > 0 for f in fit.model.factors if f.categorical

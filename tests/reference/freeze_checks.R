@@ -1,9 +1,10 @@
 # The R calls that docs/methods.md names for `check`, on weighted, no-intercept and categorical
 # models. Run from the project's root.
 suppressMessages({library(lmtest); library(car); library(jsonlite)})
-d <- subset(read.csv("tests/reference/panel.csv"), !is.na(y) & w > 0)
+d <- subset(read.csv("tests/reference/panel.csv"), w > 0)
 
 case <- function(text, weighted) {
+  d <- na.omit(d[c(all.vars(as.formula(text)), "w")])
   d$v <- if (weighted) d$w else 1
   m <- lm(as.formula(text), d, weights = v)
   x <- model.matrix(m)

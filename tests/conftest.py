@@ -84,9 +84,9 @@ def cli(capsysbinary, tmp_path, monkeypatch):
 def small_batches(monkeypatch):
     """Makes a few thousand rows take the path of a large file: chunks, threads and the spool."""
     for name, value in {
-        "reading.text.delimited.CHUNK_BYTES": 4_000,
-        "reading.text.delimited.TAIL_BYTES": 500,
-        "reading.text.decoding.FIRST_BYTES": 4_000,
+        "reading.text.chunks.CHUNK_BYTES": 4_000,
+        "reading.text.chunks.TAIL_BYTES": 500,
+        "reading.text.chunks.HEAD_BYTES": 4_000,
         "reading.formats.jsonlines.CHUNK_BYTES": 4_000,
         "reading.formats.columnar.BATCH_CELLS": 600,
         "sampling.spool.MEMORY_BYTES": 2_000,

@@ -39,7 +39,7 @@ def _description(chosen: Sequence[str], where: Sequence[str], dataset: Dataset) 
         "format": reader.table.format,
         "compression": reader.source.compression,
         **reader.table.details(),
-        "decimal": reader.converter.decimal.value if reader.converter.decimal.settled else None,
+        "decimal": dataset.decimal,
     }
     return Description(
         rows=profile.rows,

@@ -1,27 +1,25 @@
 """One file's rows as batches of typed columns."""
 
-import math
 import os
-import re
-import threading
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache, partial
 from typing import NamedTuple
 from urllib.parse import unquote
 
 import polars as pl
 
-from olscli.phrases import quoted
 from olscli.reading.formats.detect import open_table
-from olscli.reading.names import Names
+from olscli.reading.names import Names, Wanted
 from olscli.reading.sources import Source
 from olscli.reading.table import HEAD_ROWS, Cells, Column, Piece, RowIds
-from olscli.reading.text.header import Wanted
-from olscli.reading.values.cells import Converter
+from olscli.reading.values import dates, numbers
+from olscli.reading.values.cells import Choice, Conventions, Converter
+from olscli.reading.values.clues import Clues, Question, Topic
 from olscli.reading.values.kinds import Field, Kind, kind_of
 from olscli.reading.values.missing import Missing
-from olscli.results import Note
 from olscli.spec import Reading
+
+_COLUMNS_ASKED = 100  # about the decimal mark
 
 
 class Batch(NamedTuple):
@@ -31,150 +29,116 @@ class Batch(NamedTuple):
     original: list[pl.Series]  # every column, when whole rows were asked for
 
 
+Task = Callable[[], tuple[Batch, Clues]]
+
+
 class Reader:
-    def __init__(self, source: Source, reading: Reading, wanted: Wanted, missing: Missing) -> None:
-        self.source = source
+    def __init__(self, source: Source, reading: Reading, wanted: Wanted) -> None:
+        self.source, self.reading, self.missing = source, reading, Missing(reading)
         partition = _partition(source)
         keys = Names(list(partition), source.name)
         wanted = [[[n for n in names if n not in keys] for names in opts] for opts in wanted]
         self.table = open_table(source, reading, wanted)
-        own = Names(self.table.columns, source.name)
+        own = Names(self.table.columns, source.name) if partition else keys
         self._partition = [value for key, value in partition.items() if key not in own]
         columns = [*self.table.columns, *(key for key in partition if key not in own)]
-        self.names = Names(columns, source.name)
-        self.converter = Converter(reading, missing, self.table.separator)
-        self._head: dict[str, Column] = {}
-        self._unseen: list[str] = []
-        self._lock = threading.Lock()
-        self._sums: list[dict[str, tuple[float, int]]] = []  # with counts, for each batch
+        self.names = Names(columns, source.name, self.table.encoding)
 
-    def kinds(self, names: Sequence[str]) -> dict[str, Kind | None]:
-        kinds = {c.name: self._kind(c) for c in self._heads(names)}
-        if unseen := [name for name in names if kinds[name] is None]:
-            further = self._columns(self.table.head(self._own(unseen), 100 * HEAD_ROWS), unseen)
-            kinds |= {c.name: self._kind(c) for c in further}
-        return kinds
+    def head(self, names: Sequence[str]) -> list[Column]:
+        return self._columns(self.table.head(self._own(names), HEAD_ROWS), names)
 
-    def batches(self, fields: Sequence[Field], whole: bool) -> Iterator[Callable[[], Batch] | None]:
-        """Tasks that each make a batch, for `in_order`. `whole` also keeps every column's cells."""
+    def tasks(
+        self, fields: Sequence[Field], order: list[int], settled: Mapping[Question, str]
+    ) -> Iterator[Task]:
+        """Each makes a batch, for `in_order`. `order` gives the columns to keep as they are."""
         names = list(dict.fromkeys(field.name for field in fields))
         numeric = [f.name for f in fields if f.kind == Kind.NUMBER and not f.label]
-        self._unseen = numeric
-        positions = list(range(len(self.table.columns))) if whole else self._own(names)
+        mark = settled.get(Question(Topic.MARK, file=self.source.first_id))
+        mark = mark or self.obvious_mark(numeric)
+        conventions = Conventions(
+            self.source.first_id,
+            cache(lambda: Choice(mark) if mark else self._decimal(numeric)),
+            cache(partial(self._order, settled)),
+            self.reading.date_format,
+            self.missing,
+        )
+        positions = list(range(len(self.table.columns))) if order else self._own(names)
         # Only a column that is read as numbers alone can be left to polars.
         others = {self.names.position(f.name) for f in fields if f.label or f.kind != Kind.NUMBER}
-        typed = {} if whole else {self.names.position(name): name for name in numeric}
-        typed = {at: name for at, name in typed.items() if at not in others}
-        for piece in self.table.pieces(positions):
-            if piece.summary_label is not None:
-                yield None
-                if self._is_summary(piece, positions, numeric):
-                    continue
-            yield partial(self._batch, piece, positions, typed, fields, whole)
-        self.source.check_unchanged()
+        typed = {} if order else {self.names.position(name): name for name in numeric}
+        untidy: set[str] = set()  # Grows as batches are read. It saves time, and changes no value.
 
-    def _kind(self, column: Column) -> Kind | None:
-        return kind_of(column, self.converter.missing, self.converter.reading.date_format)
+        def batch(piece: Piece) -> tuple[Batch, Clues]:
+            number, text = pl.Float64() if mark else pl.Int64(), pl.String()
+            tidy = {at for at, name in typed.items() if at not in others and name not in untidy}
+            cells = piece.load(
+                {at: number if at in tidy else text for at in positions}, mark or "."
+            )
+            columns = dict(zip(names, self._columns(cells, names), strict=True))
+            converter = Converter(conventions)
+            converted = {f.id: converter.convert(f, columns[f.name]) for f in fields}
+            # Without a mark, polars can be left only whole numbers.
+            untidy.update(
+                converter.untidy if mark else (n for n in numeric if columns[n].cells.dtype == text)
+            )
+            for _, answers in converter.clues.about(Topic.MISFIT)[:1] if cells.check else []:
+                cells.check(min(answers.values()).row_id)  # type: ignore[misc]
+            raw = {name: column.cells for name, column in columns.items()}
+            original = [self._series(cells, position) for position in order]
+            return Batch(pl.DataFrame(converted), raw, cells.ids, original), converter.clues
+
+        for piece in self.table.pieces(positions):
+            yield partial(batch, piece)
+
+    def obvious_mark(self, names: Sequence[str]) -> str | None:
+        """The decimal mark, if an option or the first few cells of these columns give it."""
+        given = self.reading.decimal or {",": ".", ".": ","}.get(self.reading.thousands or "")
+        firsts = (self.table.first_cells(self.names.position(n)) for n in names[:_COLUMNS_ASKED])
+        return given or numbers.obvious_mark(cell for cells in firsts for cell in cells)
+
+    def _decimal(self, names: Sequence[str]) -> Choice:
+        """What the first rows show in these columns or, as a guess, in the others."""
+        if shown := self.mark_shown(self.head(names)):
+            return Choice(shown)
+        others = self.head(self.names.distinct[: min(len(self.table.columns), _COLUMNS_ASKED)])
+        if shown := self.mark_shown([c for c in others if self._holds_numbers(c)]):
+            return Choice(shown, settled=False, trusted=".,")
+        if self.table.separator == ";":
+            return Choice(",", settled=False)
+        return Choice(".", settled=False, trusted=".")
+
+    def _holds_numbers(self, column: Column) -> bool:
+        kind = kind_of(column.name, column.cells, self.missing, self.reading.date_format)
+        return kind == Kind.NUMBER
+
+    def mark_shown(self, columns: Sequence[Column]) -> str | None:
+        guess = Choice(".", settled=False)
+        converter = Converter(Conventions(0, lambda: guess, lambda _: guess, None, self.missing))
+        for column in columns:
+            converter.convert(Field(column.name, Kind.NUMBER), column)
+        shown = converter.clues.shown(Question(Topic.MARK))
+        return next(iter(shown)) if len(shown) == 1 else None
+
+    def _order(self, settled: Mapping[Question, str], name: str) -> Choice:
+        first = settled.get(Question(Topic.ORDER, name, self.source.first_id))
+        first = first or dates.evidence(self.missing.removed(name, self.head([name])[0].cells))[0]
+        return Choice(first or "month", settled=bool(first))
 
     def _own(self, names: Sequence[str]) -> list[int]:
         positions = {self.names.position(name) for name in names}
         return sorted(at for at in positions if at < len(self.table.columns)) or [0]
 
     def _columns(self, cells: Cells, names: Sequence[str]) -> list[Column]:
-        def place(index: int) -> str:
-            return self.source.place(int(cells.ids[index]))
-
-        return [Column(n, self._series(cells, self.names.position(n)), place) for n in names]
+        return [
+            Column(name, self._series(cells, at), cells.ids, cells.stored.get(at))
+            for name, at in zip(names, map(self.names.position, names), strict=True)
+        ]
 
     def _series(self, cells: Cells, position: int) -> pl.Series:
         if position in cells.columns:
             return cells.columns[position]
         value = self._partition[position - len(self.table.columns)]
-        return pl.repeat(value, max(len(cells.ids), 1), dtype=pl.String, eager=True)
-
-    def _heads(self, names: Sequence[str]) -> list[Column]:
-        if new := [name for name in names if name not in self._head]:
-            head = self.table.head(self._own(new), HEAD_ROWS)
-            self._head |= {column.name: column for column in self._columns(head, new)}
-        return [self._head[name] for name in names]
-
-    def _look_at_head(self, names: list[str]) -> None:
-        """Settle the decimal mark early, asking the other columns if these leave it open."""
-        heads = self._heads(names)
-        self.converter.look_for_decimal(heads, guess=False)
-        texts = (column.cells for column in heads if column.cells.dtype == pl.String)
-        if not self.converter.decimal.settled and any(
-            cells.str.contains("[0-9][.,][0-9]").any() for cells in texts
-        ):
-            head = self.table.head(list(range(min(len(self.table.columns), 100))), HEAD_ROWS)
-            others = [Column("", cells, str) for cells in head.columns.values()]
-            numeric = (c for c in others if self._kind(c) == Kind.NUMBER)
-            self.converter.look_for_decimal(numeric, guess=False)
-
-    def _batch(
-        self,
-        piece: Piece,
-        positions: list[int],
-        typed: dict[int, str],
-        fields: Sequence[Field],
-        whole: bool,
-    ) -> Batch:
-        with self._lock:  # Left to the first task, so that the next file can be opened meanwhile.
-            if self._unseen and self.table.untyped:
-                self._look_at_head(self._unseen)
-            self._unseen = []
-        converter = self.converter
-        number = pl.Float64() if converter.decimal.settled else pl.Int64()
-        types = {
-            at: number if at in typed and typed[at] not in converter.untidy else pl.String()
-            for at in positions
-        }
-        cells = piece.load(types, converter.decimal.value or ".")
-        size = len(cells.ids)
-        columns = self._columns(cells, [field.name for field in fields])
-        columns = [column._replace(cells=column.cells[:size]) for column in columns]
-        pairs = list(zip(fields, columns, strict=True))
-        numeric = [column for f, column in pairs if f.kind == Kind.NUMBER and not f.label]
-        converter.look_for_decimal(numeric, guess=True)
-        converted, sums = [], {}
-        for field, column in pairs:
-            values = converter.convert(field, column)
-            if field.kind == Kind.NUMBER and not field.label:
-                if math.isnan(total := float(values.sum())):
-                    values = values.fill_nan(None)
-                    total = float(values.sum())
-                sums[field.name] = total, size - values.null_count()
-            converted.append(values.alias(field.id))
-        self._sums.append(sums)
-        everything = range(len(self.names.columns)) if whole else []
-        original = [self._series(cells, position)[:size] for position in everything]
-        raw = {column.name: column.cells for column in columns}
-        return Batch(pl.DataFrame(converted), raw, cells.ids, original)
-
-    def _is_summary(self, piece: Piece, positions: list[int], numeric: list[str]) -> bool:
-        """Whether a last row holds sums or means of the rows above, up to their rounding."""
-        cells, label = piece.load(dict.fromkeys(positions, pl.String()), "."), piece.summary_label
-        of_means = bool(re.search("(?i)mean|av", label or ""))
-        matches = []
-        for column in self._columns(cells, numeric):
-            value = self.converter.number_in(column.cells)
-            total, count = map(sum, zip(*(sums[column.name] for sums in self._sums), strict=True))
-            if value is not None and count > (1 if label else 3):
-                expected = total / count if of_means else total
-                matches.append(math.isclose(value, expected, rel_tol=5e-3 if label else 1e-9))
-        place, what = self.source.place(int(cells.ids[0])), "means" if of_means else "sums"
-        # One sum is proof enough beside its label. A value near the mean may well be chance.
-        every = len(matches) > (0 if label else 1) and all(matches)
-        if left_out := every or bool(label and not of_means and any(matches)):
-            message = f"{place}: left out a row that holds the {what} of the rows above."
-            self.table.notes.append(Note(code="total_row", message=message))
-        elif label:
-            message = (
-                f"{place} is labelled {quoted(label)} but does not hold the {what} of the rows "
-                "above, so it was kept. If it is not data, leave it out with --where."
-            )
-            self.table.notes.append(Note(code="total_row_kept", message=message))
-        return left_out
+        return pl.repeat(value, len(cells.ids), dtype=pl.String, eager=True)
 
 
 def _partition(source: Source) -> dict[str, str | None]:

@@ -17,6 +17,7 @@ RowIds = range | Ints
 Types = Mapping[int, pl.DataType]
 
 HEAD_ROWS = 1_000
+TOTALS_NOTE = "total_row"
 
 
 class Cells(NamedTuple):
@@ -26,24 +27,27 @@ class Cells(NamedTuple):
     ids: RowIds
     # In a column of text, the cells that the file stores as numbers; null at the others.
     stored: Mapping[int, pl.Series] = {}
+    # Given the id of a row with a cell that does not fit, refuses it if it is no data at all.
+    check: Callable[[int], None] | None = None
 
 
 class Column(NamedTuple):
     name: str
     cells: pl.Series
-    place: Callable[[int], str]  # of a cell, by its index
+    ids: RowIds
+    stored: pl.Series | None = None
 
 
 class Piece(NamedTuple):
     """Rows that any thread may load, given types and the decimal mark."""
 
     load: Callable[[Types, str], Cells]
-    summary_label: str | None = None  # of a single last row that may hold totals or means
 
 
 class Table:
     columns: list[str]
     separator: str | None = None
+    encoding: str | None = None
     untyped = False  # whether every cell is text in the file
     repeatable = False  # whether `pieces` can be called again, even if the source is a pipe
 
@@ -56,8 +60,12 @@ class Table:
         """Up to `rows` of the first rows."""
         raise NotImplementedError
 
+    def first_cells(self, position: int) -> list[str]:
+        """A few of a column's cells, if they are text and at hand."""
+        return []
+
     def pieces(self, positions: list[int]) -> Iterator[Piece]:
-        """Every row, once."""
+        """Every row, once. Pieces may be loaded at once, but must be started in order."""
         raise NotImplementedError
 
     def details(self) -> dict[str, object]:

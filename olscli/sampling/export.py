@@ -11,8 +11,8 @@ import polars as pl
 from olscli.reading.dataset import Dataset
 from olscli.reading.reader import Batch
 from olscli.reading.values import numbers
-from olscli.reading.values.cells import Converter
 from olscli.reading.values.kinds import Field
+from olscli.reading.values.missing import Missing
 from olscli.sampling.spool import Handle, Spool
 from olscli.sampling.stored import Packed
 from olscli.stats.arrays import Floats
@@ -70,7 +70,7 @@ def write_csv(
     table = dataset.first.table
     separator = table.separator or ","
     separator = "," if separator.startswith(" ") or len(table.columns) == 1 else separator
-    comma = dataset.first.converter.decimal.value == ","
+    comma = dataset.decimal == ","
     on_screen = out.isatty()
 
     def text(frame: pl.DataFrame) -> bytes:
@@ -119,14 +119,16 @@ def _typed(
     dataset: Dataset, fields: list[Field], extend: Extend, names: list[str]
 ) -> tuple[pl.Schema, Iterator[pl.DataFrame]]:
     """A column of text becomes a numeric one only if every cell, in every batch, survives that."""
-    converter, headings = dataset.first.converter, list[str]()
+    mark, headings = dataset.decimal or ".", list[str]()
     for name in (*dataset.names.columns, *names):
         headings.append(_free(name or "unnamed", headings.__contains__))
     candidates = set(headings) if dataset.first.table.untyped else set()
 
     def work(spool: Spool, batch: Batch) -> tuple[Handle, pl.DataFrame]:
         frame = _frame(batch, extend).rename(lambda at: headings[int(at)])
-        typed = (_as_numbers(c, converter) if c.name in candidates else c for c in frame)
+        typed = (
+            _as_numbers(c, mark, dataset.missing) if c.name in candidates else c for c in frame
+        )
         frame = pl.DataFrame([c.alias(name) for c, name in zip(typed, headings, strict=True)])
         return spool.store([Packed.of(cells) for cells in frame]), frame.clear()
 
@@ -144,13 +146,13 @@ def _typed(
         candidates -= mixed  # Read again, to keep those columns' own spelling.
 
 
-def _as_numbers(cells: pl.Series, converter: Converter) -> pl.Series:
+def _as_numbers(cells: pl.Series, mark: str, missing: Missing) -> pl.Series:
     if cells.dtype != pl.String:
         return cells
-    values = numbers.plain(cells, converter.decimal.value or ".")
+    values = numbers.plain(cells, mark)
     if values.null_count() > cells.null_count():
-        present = converter.missing.removed(cells.name, cells)
-        typed = _as_numbers(present, converter) if present.ne_missing(cells).any() else cells
+        present = missing.removed(cells.name, cells)
+        typed = _as_numbers(present, mark, missing) if present.ne_missing(cells).any() else cells
         return cells if typed.dtype == pl.String else typed
     if (values != values.floor()).any():
         return values

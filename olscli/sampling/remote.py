@@ -14,9 +14,9 @@ from olscli import __version__, progress
 from olscli.errors import DataError, OlsError, UsageError, import_extra
 from olscli.reading.dataset import Dataset
 from olscli.reading.formats.columnar import Columnar
+from olscli.reading.names import Wanted
 from olscli.reading.reader import Batch
 from olscli.reading.sources import Source
-from olscli.reading.text.header import Wanted
 from olscli.results import Note, distinct_notes
 from olscli.sampling.blocks import Block
 from olscli.sampling.dictionary import Labels

@@ -37,7 +37,7 @@ SAME = {
     "two trailing separators": CLEAN.replace("\n", ",,\n").replace("x,,", "x"),
     "a total's label among numbers": CLEAN + "Total,15\n",
     "currency": 'y,x\n"$2.00",1 €\n$4,2 €\n$5.0,3€\n$4,4 €\n$7,5 €\n',
-    "negatives": "y,x\n−2,(1)\n-4,2-\n-$5,-3e0\n(4.0),-4\n-7,-5%\n",
+    "negatives": "y,x\n−2,(1)\n-4,2-\n-$5,-3e0\n(4.0),-4\n-7,-5\n",
     "thousands": "y;x\n2.000;1 000,0\n4.000;2'000\n5.000;3000\n4000;4.000\n7.000;5.000\n",
     "the mark shown by another column": "y;x;z\n2.000;1.000;0,5\n4.000;2.000;1\n"
     "5.000;3.000;1\n4.000;4.000;1\n7.000;5.000;1\n",
@@ -67,11 +67,6 @@ def test_missing_values_by_option(cli):
     regions = "y,x\n1,EU\n2,EU\n4,NA\n6,NA\n3,APAC\n4,APAC\n"
     assert "x[NA]" in cli.fit(regions, "--no-default-na")["coefficients"]
     assert cli.fit(regions, "--na", "NA")["n"] == 4
-
-
-def test_a_total_that_is_no_sum_stays_with_a_note(cli):
-    fit = cli.fit(NAMED + "Total,6,6\n")
-    assert (fit["n"], fit["notes"][0]["code"]) == (6, "total_row_kept")
 
 
 @pytest.mark.parametrize(
@@ -131,7 +126,7 @@ REFUSED = {
     "y,x,z\n2,1,\n4,2,b\n1,000,3,\n": ["line 4", "4 fields"],
     'y,x,z\n2,1,"\n4,2,a\n5,3,"\n4,4,b\n': ["line 2", "swallow"],
     'y,x,z\n2,1,a\n4,2,"b\n5,3,c\n': ["line 3", "never closes"],
-    'y,x,z\n2,1,"a"\n4,2,5" b\n5,3,7" c\n': ["line 3", "stray quote"],
+    'y,x,z\n2,1,"a"\n4,2,"5" b\n5,3,c\n': ["line 3", "stray quote"],
     "y x z\n1 2 3\n4   6\n5 3 1\n": ["line 3", "2 fields"],
     "": ["empty"],
     "y,x\n": ["no rows"],

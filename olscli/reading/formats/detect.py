@@ -5,10 +5,10 @@ from collections.abc import Callable
 from typing import IO
 
 from olscli.errors import DataError, UsageError
+from olscli.reading.names import Wanted
 from olscli.reading.sources import Frame, Source, copied
 from olscli.reading.table import Table, check_width
 from olscli.reading.text.delimited import Delimited
-from olscli.reading.text.header import Wanted
 from olscli.spec import Reading
 
 _START = rb"(\xef\xbb\xbf)?\s*"

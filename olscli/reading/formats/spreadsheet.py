@@ -1,17 +1,14 @@
 """Spreadsheets. They need the `formats` extra."""
 
-import csv
-import io
 import warnings
 from typing import IO
 
 from olscli.errors import DataError, import_extra
 from olscli.phrases import listed, quoted
-from olscli.reading.names import folded
+from olscli.reading.grid import Grid
+from olscli.reading.names import Wanted, folded, has_names
 from olscli.reading.sources import Source
 from olscli.reading.table import Table
-from olscli.reading.text.delimited import Delimited
-from olscli.reading.text.header import Wanted, has_names
 from olscli.results import Note
 from olscli.spec import Reading
 
@@ -38,12 +35,7 @@ def open_workbook(source: Source, file: IO[bytes], reading: Reading, wanted: Wan
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
             rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
         if any(cell != "" for row in rows for cell in row):
-            text = io.StringIO()
-            csv.writer(text).writerows(map(_as_text, row) for row in rows)
-            stream = io.BytesIO(text.getvalue().encode())
-            tables[name] = Delimited(
-                source, stream, reading._replace(sep=",", encoding="utf-8"), wanted
-            )
+            tables[name] = Grid("spreadsheet", source, rows, reading, wanted)
             if has_names(tables[name].columns, wanted):
                 tables = {name: tables[name]}
                 break
@@ -55,9 +47,3 @@ def open_workbook(source: Source, file: IO[bytes], reading: Reading, wanted: Wan
         message = f"Read sheet {quoted(name)} of {listed(names)}. --sheet chooses another."
         table.notes.append(Note(code="sheet", message=message))
     return table
-
-
-def _as_text(cell: object) -> object:
-    if isinstance(cell, float):
-        return int(cell) if cell.is_integer() and abs(cell) < 1e16 else repr(cell)
-    return " ".join(cell.splitlines()) if isinstance(cell, str) else cell

@@ -1,81 +1,67 @@
-"""A stream of text in any encoding and with any line ends, as pieces of UTF-8 with LF or CRLF."""
+"""Bytes to text, and any line ends to LF or CRLF."""
 
 import codecs
-from collections.abc import Iterator
-from typing import IO
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from olscli.errors import DataError
-from olscli.reading.sources import Source
 
 # Left to choose among all code pages, the library mistakes Western European text.
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
+# In these a separator, a quote or a line end is one byte, so they are scanned as they are.
+SCANNABLE = (None, "utf-8", "cp1252")
 
 
-FIRST_BYTES = 1 << 18
+def encoding_of(text: bytes) -> str | None:
+    """Judged by the first line that is not ASCII, wherever that is. None if there is none."""
+    array = np.frombuffer(text, np.uint8)
+    if array.max(initial=0) < 128:
+        return None
+    import chardet
+
+    at = int(np.argmax(array > 127))
+    line = text[max(text.rfind(b"\n", 0, at) + 1, at - 1_000) : text.find(b"\n", at) + 1 or None]
+    return codec_name(chardet.detect(line, include_encodings=_ENCODINGS)["encoding"] or "utf-8")
 
 
-class Decoder:
-    def __init__(self, source: Source, stream: IO[bytes], encoding: str | None) -> None:
-        self.source, self.stream, self.encoding = source, stream, encoding
-        self.piece_bytes = FIRST_BYTES
-        self.finished = False  # whether the last piece has been read
+def codec_name(encoding: str) -> str:
+    return codecs.lookup(encoding).name.removesuffix("-sig")
 
-    def __iter__(self) -> Iterator[bytes]:
-        held = b""
-        for piece in self._utf8():
-            piece, held = held + piece, b""
-            if piece.endswith(b"\r"):  # Its LF may open the next piece.
-                piece, held = piece[:-1], b"\r"
-            yield _without_lone_returns(piece)
 
-    def _utf8(self) -> Iterator[bytes]:
-        decoder = None
-        while piece := self._read():
-            if self.encoding is None and np.frombuffer(piece, np.uint8).max() > 127:
-                with self.source.reading():
-                    piece += self.stream.readline(self.piece_bytes)  # Ends on a whole character.
-                self.encoding = _encoding_of(piece)
-            if self.encoding is None or codecs.lookup(self.encoding).name == "utf-8":
-                yield piece
-                continue
-            decoder = decoder or codecs.getincrementaldecoder(self.encoding)()
-            try:
-                yield decoder.decode(piece).encode()
-            except UnicodeError:
-                raise not_text(self.source.name, self.encoding) from None
-        if decoder and decoder.getstate()[0]:
-            raise not_text(self.source.name, self.encoding)
-
-    def _read(self) -> bytes:
-        with self.source.reading():
-            piece = self.stream.read(self.piece_bytes)
-        self.finished = len(piece) < self.piece_bytes
-        return piece
+def recoded(blocks: Iterable[bytes], encoding: str, place: str) -> Iterator[bytes]:
+    try:
+        for text in codecs.iterdecode(blocks, encoding):
+            yield text.encode()
+    except UnicodeError:
+        raise not_text(place, encoding) from None
 
 
 def not_text(place: str, encoding: str | None) -> DataError:
     return DataError(
-        f"{place}: this is not a table in {codecs.lookup(encoding or 'utf-8').name} text. "
+        f"{place}: this is not a table in {encoding or 'utf-8'} text. "
         "If it is text in another encoding, name that with --encoding."
     )
 
 
-def _encoding_of(piece: bytes) -> str:
-    from charset_normalizer import from_bytes
+def with_line_feeds(blocks: Iterable[bytes]) -> Iterator[bytes]:
+    held = b""
+    for block in blocks:
+        block, held = held + block, b""
+        if block.endswith(b"\r"):  # Its LF may open the next block.
+            block, held = block[:-1], b"\r"
+        yield without_lone_returns(block)
+    if held:
+        yield b"\n"
 
-    fits = from_bytes(piece + b" " * (len(piece) % 2), cp_isolation=_ENCODINGS, threshold=1e9)
-    return min((fit.encoding for fit in fits), key=_ENCODINGS.index, default="utf_8")
 
-
-def _without_lone_returns(piece: bytes) -> bytes:
-    if b"\r" not in piece:
-        return piece
-    text = np.frombuffer(piece, np.uint8)
-    lone = text == 13
-    np.greater(lone[:-1], text[1:] == 10, out=lone[:-1])
-    if not lone.any():
-        return piece
-    text = np.where(lone, np.uint8(10), text)
-    return text.tobytes()
+def without_lone_returns(block: bytes) -> bytes:
+    if b"\r" not in block:
+        return block
+    text, stride = np.frombuffer(block, np.uint8), 1 << 18
+    if not block.endswith(b"\r") and not any(
+        ((part[:-1] == 13) > (part[1:] == 10)).any()
+        for part in (text[at : at + stride + 1] for at in range(0, len(text), stride))
+    ):
+        return block
+    return block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")

@@ -1,72 +1,52 @@
 """A column's cells as numbers or labels."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable
+import math
+import re
+from collections.abc import Callable
+from typing import NamedTuple
 
 import polars as pl
 
-from olscli.errors import DataError
-from olscli.phrases import quoted
 from olscli.reading.table import Column
 from olscli.reading.values import dates, numbers
-from olscli.reading.values.convention import Convention
-from olscli.reading.values.kinds import Field, Kind
+from olscli.reading.values.clues import FITS_BOTH, GUESSED, Cell, Clues, Question, Topic
+from olscli.reading.values.kinds import CODE, Field, Kind
 from olscli.reading.values.missing import Missing
-from olscli.results import Note
-from olscli.spec import Reading
+
+_OTHER = {".": ",", ",": ".", "day": "month", "month": "day"}
+_GLIMPSE = 64
 
 
-def refuse(name: str, message: str) -> None:
-    raise DataError(message)
+class Choice(NamedTuple):
+    """How a file's cells are read if they fit two readings."""
+
+    value: str
+    settled: bool = True  # by an option, or by a cell that fits only one
+    trusted: str = ""  # of a guess at the decimal mark: the marks that need no confirming
+
+
+class Conventions(NamedTuple):
+    """Of one file. Each function always gives the same answer, and is called only if needed."""
+
+    file: int
+    decimal: Callable[[], Choice]
+    order: Callable[[str], Choice]  # by column
+    date_format: str | None
+    missing: Missing
 
 
 class Converter:
-    """Reads the cells of one file, and holds the choices that apply to all of it."""
+    """Reads the cells of one batch, and gathers their clues."""
 
-    def __init__(self, reading: Reading, missing: Missing, separator: str | None) -> None:
-        self.reading, self.missing, self.separator = reading, missing, separator
-        implied = {",": ".", ".": ","}.get(reading.thousands or "")
-        self.decimal = Convention(reading.decimal or implied)
-        self.orders: dict[str, Convention] = defaultdict(Convention)
-        self.notes: dict[str, Note] = {}
+    def __init__(self, conventions: Conventions) -> None:
+        self.conventions, self.missing = conventions, conventions.missing
+        self.clues = Clues()
         self.untidy: set[str] = set()  # columns that polars cannot parse by itself
-        self.complain: Callable[[str, str], None] = refuse
-        self._currencies: dict[str, set[str]] = defaultdict(set)
-
-    def look_for_decimal(self, columns: Iterable[Column], guess: bool) -> None:
-        """Settle the decimal mark if these cells show it. `guess` picks one if they need it."""
-        doubtful = None
-        for name, cells, place in columns:
-            if self.decimal.settled:
-                return None
-            if cells.dtype != pl.String:
-                continue
-            if shown := numbers.obvious_mark(cells[:20].to_list()):
-                return self.decimal.settle(shown)
-            at = cells.str.contains_any([".", ","]).arg_true()
-            marked = cells.gather(at).str.strip_chars()
-            shown, either = numbers.evidence(marked) if len(marked) else (None, None)
-            if shown:
-                return self.decimal.settle(shown)
-            if either is not None and (not doubtful or "," in marked[either]):
-                doubtful = name, marked[either], place(at[either])
-        if guess and doubtful:
-            name, cell, where = doubtful
-            if "." in cell and self.separator != ";":
-                return self.decimal.settle(".")
-            mark = "." if "." in cell else ","
-            self.decimal.guess(
-                "," if self.separator == ";" else ".",
-                f"{where}: {quoted(cell)} in column {quoted(name)} could be a decimal or a number "
-                f"in thousands, and nothing near it says which. Add --decimal {mark} or "
-                f"--thousands {mark}",
-            )
-        return None
 
     def convert(self, field: Field, column: Column) -> pl.Series:
         cells = column.cells
-        if cells.dtype.is_nested() or cells.dtype == pl.Binary:
-            self.complain(field.name, f"Column {quoted(field.name)} holds {cells.dtype} values.")
+        if cells.dtype.is_nested() or cells.dtype == pl.Object:
+            self._note(Question(Topic.MISFIT, column.name), str(cells.dtype), column, 0)
             return pl.repeat(None, len(cells), dtype=pl.String, eager=True)
         if field.kind == Kind.BOOLEAN:
             truth = self._booleans(column)
@@ -76,81 +56,117 @@ class Converter:
             return labels if field.label else labels.cast(pl.String).str.normalize("NFC")
         return self._dates(column) if field.kind == Kind.DATE else self._numbers(column)
 
-    def number_in(self, cell: pl.Series) -> float | None:
-        return numbers.parse(cell.str.strip_chars(), self.decimal.value or ".").first()  # type: ignore[return-value]
+    def _note(self, question: Question, answer: str, column: Column, index: int) -> None:
+        if index < len(column.cells):
+            text = str(column.cells[index]).strip()
+            self.clues.add(question, answer, Cell(int(column.ids[index]), column.name, text))
 
-    def confirm(self) -> None:
-        for convention in (self.decimal, *self.orders.values()):
-            if convention.doubt:
-                self.complain("", convention.doubt)
+    def _note_first(self, question: Question, answer: str, column: Column, rows: pl.Series) -> bool:
+        if found := rows.any():
+            self._note(question, answer, column, rows.arg_max() or 0)
+        return found
+
+    def _check_read(self, column: Column, kind: Kind, values: pl.Series, cells: pl.Series) -> None:
+        if values.null_count() > cells.null_count():
+            unread = values.is_null() & cells.is_not_null()
+            self._note_first(Question(Topic.MISFIT, column.name), kind, column, unread)
 
     def _numbers(self, column: Column) -> pl.Series:
-        name, cells, _ = column
-        mark, tokens = self.decimal.value or ".", self.missing.tokens(name)
+        name, cells, _, stored = column
+        signed = None
         if cells.dtype.is_numeric():
             values = cells.cast(pl.Float64)
+        elif cells.dtype == pl.Duration:
+            values = dates.days(cells)
         else:
-            cells = cells.cast(pl.String)
-            values = numbers.plain(cells, mark)
-            if values.null_count() > cells.null_count():
-                self.untidy.add(name)
-                at = (values.is_null() & cells.is_not_null()).arg_true()
-                rest = self.missing.removed(name, cells.gather(at))
-                if rest.null_count() < len(rest):
-                    values.scatter(at, self._cleaned(column, rest, at, mark))
-        if tokens:
-            codes = numbers.plain(pl.Series(tokens), mark).drop_nulls()
+            text = cells.cast(pl.String)
+            if stored is not None:
+                text = text.clone().scatter(stored.is_not_null().arg_true(), None)
+            values, signed = self._interpreted(column, text)
+            values = values if stored is None else values.fill_null(stored)
+        if math.isnan(values.sum()):
+            values = values.fill_nan(None)
+        if tokens := self.missing.tokens(name):
+            codes = numbers.plain(pl.Series(tokens).str.replace(",", "."), ".").drop_nulls()
             values = values.clone().scatter(values.is_in(codes.implode()).arg_true(), None)
+        percent = Question(Topic.PERCENT, name)  # Zero is the same with the sign or without.
+        if signed is not None:
+            self._note_first(percent, "with", column, signed & (values != 0))
+            self._note_first(percent, "without", column, ~signed & (values != 0))
+        elif len(values) and values[0]:
+            self._note(percent, "without", column, 0)
+        else:
+            self._note_first(percent, "without", column, values != 0)
         return values
 
-    def _cleaned(self, column: Column, cells: pl.Series, at: pl.Series, mark: str) -> pl.Series:
-        values = numbers.parse(cells, mark)
-        name = quoted(column.name)
-        if (bad := _first_unread(values, cells)) is not None:
-            cell = cells[bad]
-            if numbers.parse(cells[bad : bad + 1], "," if mark == "." else ".")[0] is not None:
-                advice = f"The file's decimal mark is '{mark}'; correct the cell, or set --decimal."
-            else:
-                advice = (
-                    f"Correct it, or add --na {quoted(cell)} if it marks a missing value. "
-                    f"For a category, write C({column.name})."
-                )
-            self._unreadable(column, at[bad], cell, "a number", advice)
-        text, signs = cells.str.join("")[0], self._currencies[column.name]
-        signs.update(sign for sign in numbers.CURRENCIES if sign in text)
-        if len(signs) > 1:
-            mixed = " and ".join(sorted(signs))
-            self.complain(column.name, f"Column {name} mixes {mixed}. Convert it to one currency.")
-        if "%" in text:
-            message = f"Column {name} has percent signs: 12% is read as 12."
-            self.notes[message] = Note(code="percent", message=message)
-        return values
+    def _interpreted(self, column: Column, cells: pl.Series) -> tuple[pl.Series, pl.Series | None]:
+        """Text as numbers; and which cells have a percent sign, if any has."""
+        marked = cells.str.contains_any([".", ","]).any()
+        mark, settled, trusted = self.conventions.decimal() if marked else Choice(".")
+        values = numbers.plain(cells, mark)
+        contrary, signed = pl.Series(dtype=pl.UInt32), None
+        if values.null_count() > cells.null_count():
+            self.untidy.add(column.name)
+            at = (values.is_null() & cells.is_not_null()).arg_true()
+            rest = self.missing.removed(column.name, cells.gather(at))
+            if rest.null_count() < len(rest):
+                read = numbers.parse(rest, mark)
+                if not settled and read.null_count() > rest.null_count():
+                    other = numbers.parse(rest, _OTHER[mark])
+                    contrary = at.filter(read.is_null() & other.is_not_null())
+                    read = read.fill_null(other)
+                values.scatter(at, read)
+                unread = at.filter(read.is_null() & rest.is_not_null())
+                for index in unread[:1]:
+                    self._note(Question(Topic.MISFIT, column.name), Kind.NUMBER, column, index)
+                signed = self._signs(column, cells, values, rest.str.join("")[0])
+        if not settled:
+            self._note_marks(column, cells, values, Choice(mark, settled, trusted), contrary)
+        return values, signed
+
+    def _note_marks(
+        self,
+        column: Column,
+        cells: pl.Series,
+        values: pl.Series,
+        guess: Choice,
+        contrary: pl.Series,
+    ) -> None:
+        question = Question(Topic.MARK, file=self.conventions.file)
+        marked = cells.str.contains_any([".", ","]) & values.is_not_null()
+        either = marked & cells.str.contains(numbers.TWO_WAYS)
+        for index in contrary[:1]:
+            self._note(question, _OTHER[guess.value], column, index)
+        self._note_first(question, guess.value, column, (marked & ~either).scatter(contrary, False))
+        self._note_first(question, GUESSED + guess.value, column, either)
+        if doubted := [mark for mark in ".," if mark not in guess.trusted]:
+            self._note_first(question, FITS_BOTH, column, either & cells.str.contains_any(doubted))
+
+    def _signs(
+        self, column: Column, cells: pl.Series, values: pl.Series, text: str
+    ) -> pl.Series | None:
+        for sign in (sign for sign in numbers.CURRENCIES if sign in text):
+            rows = cells.str.contains(sign, literal=True) & values.is_not_null()
+            self._note_first(Question(Topic.CURRENCY, column.name), sign, column, rows)
+        return cells.str.contains("%", literal=True).fill_null(False) if "%" in text else None
 
     def _dates(self, column: Column) -> pl.Series:
         if column.cells.dtype.is_temporal():
             return dates.days(column.cells)
-        cells, order = self.missing.removed(column.name, column.cells), self.orders[column.name]
-        given = self.reading.date_format
-        if not given and not order.settled:
-            shown, either = dates.evidence(cells)
-            if shown:
-                order.settle(shown)
-            elif either is not None:
-                order.guess(
-                    "month",
-                    f"{column.place(either)}: {quoted(cells[either])} in column "
-                    f"{quoted(column.name)} could have the day or the month first. "
-                    "Say which, as in --date-format %d/%m/%Y",
-                )
-        values = dates.parse(cells, order.value or "month", given)
-        if (bad := _first_unread(values, cells)) is not None:
-            advice = (
-                "Correct it, or give its spelling, as in --date-format %d/%m/%Y. For a category, "
-                f"write C({column.name})."
-            )
-            self._unreadable(
-                column, bad, cells[bad], "a date that can be read only one way", advice
-            )
+        given, first = self.conventions.date_format, "month"
+        cells = self.missing.removed(column.name, column.cells)
+        shown, either = (None, None) if given else dates.evidence(cells)
+        if shown or either is not None:
+            first, settled, _ = self.conventions.order(column.name)
+            question = Question(Topic.ORDER, column.name, self.conventions.file)
+            if not settled and shown:
+                self._note(question, shown, column, dates.first_showing(cells, shown))
+            if not settled and either is not None:
+                self._note(question, FITS_BOTH, column, either)
+                self._note(question, GUESSED + first, column, either)
+            first = first if settled else shown or first
+        values = dates.parse(cells, first, given)
+        self._check_read(column, Kind.DATE, values, cells)
         return values
 
     def _booleans(self, column: Column) -> pl.Series:
@@ -158,17 +174,20 @@ class Converter:
             return column.cells
         cells = self.missing.removed(column.name, column.cells)
         words = {"true": True, "false": False, "1": True, "0": False}
-        values = cells.str.to_lowercase().replace_strict(words, default=None)
-        if (bad := _first_unread(values, cells)) is not None:
-            advice = f"Correct it, or add --na {quoted(cells[bad])} if it marks a missing value."
-            self._unreadable(column, bad, cells[bad], "true or false", advice)
+        values = cells.str.to_lowercase().replace_strict(
+            words, default=None, return_dtype=pl.Boolean
+        )
+        self._check_read(column, Kind.BOOLEAN, values, cells)
         return values
 
     def _labels(self, column: Column, kind: Kind) -> pl.Series:
         """Text, or integers where that loses nothing: they are much quicker to look up."""
-        name, cells, _ = column
-        if cells.dtype.is_float():
-            cells = cells.fill_nan(None)
+        name, cells, _, _ = column
+        interpreted = cells.dtype == pl.String
+        if cells.dtype.is_float() or cells.dtype == pl.Duration:
+            cells = cells.fill_nan(None) if cells.dtype.is_float() else dates.days(cells)
+        elif cells.dtype == pl.Binary:
+            cells = _spelt_bytes(cells)
         if kind == Kind.NUMBER and not self.missing.tokens(name):
             if cells.dtype.is_integer():
                 return cells
@@ -179,19 +198,36 @@ class Converter:
             if whole.null_count() == cells.null_count() and not padded:
                 return whole
         labels = self.missing.removed(name, cells, text=kind == Kind.TEXT)
-        if kind == Kind.TEXT and (doubt := self.missing.doubt(column, labels)):
-            self.complain(name, doubt)
+        if interpreted:
+            self._note_labels(column, kind, labels)
         return labels
 
-    def _unreadable(self, column: Column, index: int, cell: str, wanted: str, advice: str) -> None:
-        self.complain(
-            column.name,
-            f"{column.place(index)}: {quoted(cell)} in column {quoted(column.name)} "
-            f"is not {wanted}. {advice}",
-        )
+    def _note_labels(self, column: Column, kind: Kind, labels: pl.Series) -> None:
+        """Which labels are missing depends on the column's kind, so look for doubts about it."""
+        question, cells = Question(Topic.LABELS, column.name), column.cells
+        if labels.null_count() > cells.null_count():
+            spelt = cells.str.strip_chars()
+            gone = labels.is_null() & ~spelt.is_in(["", *self.missing.tokens(column.name)])
+            self._note_first(question, "NA", column, gone & (spelt == "NA"))
+            self._note_first(question, "mark", column, gone & (spelt != "NA"))
+        present = labels.drop_nulls()
+        glimpse = present.gather_every(len(present) // _GLIMPSE + 1).to_list()
+        if code := next(filter(re.compile(CODE).match, glimpse), None):
+            self.clues.add(question, "code", Cell(0, column.name, code))
+        numeric = 2 * sum(map(numbers.looks_like_number, glimpse)) >= len(glimpse)
+        if glimpse and numeric != (kind == Kind.NUMBER):
+            self.clues.add(question, "surprise", Cell(0, column.name, glimpse[0]))
 
 
-def _first_unread(values: pl.Series, cells: pl.Series) -> int | None:
-    if values.null_count() == cells.null_count():
-        return None
-    return int((values.is_null() & cells.is_not_null()).arg_true()[0])
+def _spelt_bytes(cells: pl.Series) -> pl.Series:
+    """Each as text if it is UTF-8, and otherwise in hexadecimal."""
+
+    def spelt(value: bytes) -> str:
+        try:
+            return value.decode()
+        except UnicodeDecodeError:
+            return value.hex()
+
+    distinct = cells.drop_nulls().unique()
+    texts = pl.Series([spelt(value) for value in distinct], dtype=pl.String)
+    return cells.replace_strict(distinct, texts, default=None, return_dtype=pl.String)

@@ -6,13 +6,19 @@ from itertools import product
 
 import polars as pl
 
+from olscli.errors import UsageError
+from olscli.phrases import quoted
+
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _WEEKDAY = "(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? "
 SHAPE = (
     r"(?i)^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){1,2})($|[ T,])"
-    r"|^\d{4}([-/](0[1-9]|1[0-2])|[- ]?Q[1-4])$|^\d\d?:\d\d(:[\d.]+)?( ?[ap]m)?$"
+    r"|^\d{4}([-/](0[1-9]|1[0-2])|[- ]?Q[1-4]|[- ]?M(0?[1-9]|1[0-2]))$"
+    r"|^\d\d?:\d\d(:[\d.]+)?( ?[ap]m)?$"
     rf"|^({_WEEKDAY})?(\d\d?(st|nd|rd|th)?[- /]?)?{_MONTH}[- /]?\d"
 ).replace(r"\d", "[0-9]")
+# As in 20240131, which is also a number.
+COMPACT = r"^(19|20)[0-9]{2}(0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])(\.0+)?$"
 # Dates whose day and month could be either way round. With points, the day is first everywhere.
 _TWO_WAYS = r"^([0-9]{1,2})[-/]([0-9]{1,2})[-/][0-9]{2}"
 _YEAR_FIRST = ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y-%m", "%Y/%m"]
@@ -37,9 +43,15 @@ def evidence(cells: pl.Series) -> tuple[str | None, int | None]:
         return None, None
     first, second = (cells.str.extract(_TWO_WAYS, group).cast(pl.Int8) for group in (1, 2))
     by_day, by_month = (first > 12).sum(), (second > 12).sum()
-    either = (first != second).arg_true()
+    either = ((first != second) & (first <= 12) & (second <= 12)).arg_true()
     shown = None if not (by_day or by_month) else "day" if by_day >= by_month else "month"
     return shown, either[0] if len(either) else None
+
+
+def first_showing(cells: pl.Series, first: str) -> int:
+    """The first cell that can only have the "day" or the "month" first."""
+    day = cells.str.extract(_TWO_WAYS, 1 if first == "day" else 2).cast(pl.Int8)
+    return (day > 12).arg_max() or 0
 
 
 def parse(cells: pl.Series, first: str, given: str | None) -> pl.Series:
@@ -51,7 +63,7 @@ def parse(cells: pl.Series, first: str, given: str | None) -> pl.Series:
             cells = _tidied(cells)
             if (spelling := _spelling(cells[rest[0]], first)) is None:
                 break
-        moments = cells.gather(rest).str.to_datetime(spelling, strict=False, time_unit="us")
+        moments = _moments(cells.gather(rest), spelling)
         read = days(moments)
         if "%Y" in spelling:  # polars would take 24 for the year 0024.
             read.scatter((moments.dt.year() < 100).arg_true(), None)
@@ -65,10 +77,29 @@ def parse(cells: pl.Series, first: str, given: str | None) -> pl.Series:
     return values
 
 
+def _moments(cells: pl.Series, spelling: str) -> pl.Series:
+    if re.search("%[HIkl]", spelling) and "%M" not in spelling:  # polars needs the minutes.
+        cells, spelling = cells + " 00", spelling + " %M"
+    try:
+        return cells.str.to_datetime(spelling, strict=False, time_unit="us")
+    except pl.exceptions.PolarsError:
+        raise UsageError(
+            f"--date-format {quoted(spelling)} is not a spelling of dates that can be read. "
+            "Write one like '%d/%m/%Y' or '%Y-%m-%d %H:%M'."
+        ) from None
+
+
 def _tidied(cells: pl.Series) -> pl.Series:
-    """Without weekdays and ordinal endings, and with a quarter as its first month."""
-    cells = cells.str.replace(f"(?i)^{_WEEKDAY}", "").str.replace("([0-9])(st|nd|rd|th)", "${1}")
-    cells = cells.str.replace("(?i)^([0-9]{4})[- ]?Q", "${1}Q").str.replace(r"(?i)sept\b", "Sep")
+    """Without weekdays and ordinal endings, and with 20240131, 2024m1 and 2024q1 spelt out."""
+    for pattern, plain in {
+        f"(?i)^{_WEEKDAY}": "",
+        "([0-9])(st|nd|rd|th)": "${1}",
+        r"(?i)sept\b": "Sep",
+        r"^((?:19|20)[0-9]{2})([0-9]{2})([0-9]{2})(\.0+)?$": "${1}-${2}-${3}",
+        "(?i)^([0-9]{4})[- ]?M([0-9]{1,2})$": "${1}-${2}",
+        "(?i)^([0-9]{4})[- ]?Q": "${1}Q",
+    }.items():
+        cells = cells.str.replace(pattern, plain)
     return cells.str.replace_many(["Q1", "Q2", "Q3", "Q4"], ["-01", "-04", "-07", "-10"])
 
 

@@ -1,12 +1,20 @@
 """Numbers as people write them."""
 
 import re
+from collections.abc import Iterable
 
 import polars as pl
 
 CURRENCIES = "$€£¥₹₩₽₺₪"
 _AROUND = CURRENCIES + "% \u00a0\u202f"
 _GROUPING = " '\u00a0\u202f\u2009’"
+# Its mark could be a decimal one, or stand between thousands. Any other mark can only be one.
+TWO_WAYS = r"^[^0-9]*[1-9][0-9]{0,2}[.,][0-9]{3}[^0-9]*$"
+_PLAIN = re.compile(r"-?[0-9]*([.,])[0-9]+")
+_LOOKS = re.compile(
+    rf"[-+−({CURRENCIES} ]*[.,]?\d[\d.,{_GROUPING}]*(e[-+]?\d+)?[-){_AROUND}]*|[-+]?inf(inity)?",
+    re.IGNORECASE,
+)
 
 
 def plain(cells: pl.Series, mark: str) -> pl.Series:
@@ -49,18 +57,13 @@ def _signed(cells: pl.Series, mark: str) -> pl.Series:
     return plain(cells, mark).fill_null(_grouped(cells, mark))
 
 
-def obvious_mark(cells: list[str | None]) -> str | None:
-    """A shortcut for ordinary files: only a decimal mark has other than three digits after it."""
-    found = (re.fullmatch(r"-?[0-9]+([.,])(?![0-9]{3}$)[0-9]+", cell or "") for cell in cells)
-    marks = {match[1] for match in found if match}
+def looks_like_number(cell: str) -> bool:
+    """A quick test, for telling rows of data from headings and notes."""
+    return _LOOKS.fullmatch(cell) is not None
+
+
+def obvious_mark(cells: Iterable[str]) -> str | None:
+    """A shortcut for ordinary files: the one decimal mark that some plain numbers show."""
+    found = (_PLAIN.fullmatch(cell) for cell in cells)
+    marks = {match[1] for match in found if match and not re.match(TWO_WAYS, match[0])}
     return marks.pop() if len(marks) == 1 else None
-
-
-def evidence(cells: pl.Series) -> tuple[str | None, int | None]:
-    """The decimal mark that most of the telling cells show, and the first cell that fits either."""
-    point, comma = parse(cells, "."), parse(cells, ",")
-    points = (point.is_not_null() & comma.is_null()).sum()
-    commas = (comma.is_not_null() & point.is_null()).sum()
-    either = ((point != comma) & point.is_not_nan()).arg_true()
-    shown = None if not (points or commas) else "." if points >= commas else ","
-    return shown, either[0] if len(either) else None

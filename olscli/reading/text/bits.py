@@ -1,0 +1,65 @@
+"""A bit for each byte of a text, so that numpy can look at 64 bytes at a time."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from olscli.stats.arrays import Ints, Mask
+
+Bytes = NDArray[np.uint8]
+Bits = NDArray[np.uint64]
+
+_STRIDE = 1 << 20
+_ONE = np.uint64(1)
+
+
+def find(array: Bytes, *characters: int) -> list[Bits]:
+    """Where each character stands, worked out in strides that stay in the processor's cache."""
+    found = [np.empty(len(array) // 64 + 1, "<u8") for _ in characters]
+    for words in found:
+        words[-1] = 0
+    for start in range(0, len(array), _STRIDE):
+        for words, character in zip(found, characters, strict=True):
+            packed = np.packbits(array[start : start + _STRIDE] == character, bitorder="little")
+            words.view(np.uint8)[start // 8 :][: len(packed)] = packed
+    return found
+
+
+def positions(bits: Bits) -> Ints:
+    """Where the bits are set. If no word holds two, that is several times quicker than a search."""
+    count = int(np.bitwise_count(bits).sum(dtype=np.uint32))
+    for size in (8, 4, 2, 1):
+        words = bits.view(f"<u{size}")
+        if count < 0.8 * len(words) and len(busy := np.flatnonzero(words != 0)) == count:
+            return busy * (8 * size) + np.bitwise_count(words.take(busy) - 1)
+    return np.flatnonzero(np.unpackbits(bits.view(np.uint8), bitorder="little").view(bool))
+
+
+def at(bits: Bits, places: Ints) -> Mask:
+    return (bits[places >> 6] >> (places & 63).view(np.uint64)) & _ONE == _ONE
+
+
+def later(bits: Bits) -> Bits:
+    moved = bits << _ONE
+    moved[1:] |= bits[:-1] >> np.uint64(63)
+    return moved
+
+
+def earlier(bits: Bits) -> Bits:
+    moved = bits >> _ONE
+    moved[:-1] |= bits[1:] << np.uint64(63)
+    return moved
+
+
+def count_before(bits: Bits, places: Ints) -> Ints:
+    word = places >> 6
+    beyond = np.bitwise_count(bits.take(word) >> (places & 63).view(np.uint64))
+    return np.cumsum(np.bitwise_count(bits), dtype=np.int32).take(word) - beyond
+
+
+def between(quotes: Bits) -> Bits:
+    """The running parity: set from each opening quote up to its closing one."""
+    parity = quotes.copy()
+    for shift in (1, 2, 4, 8, 16, 32):
+        parity ^= parity << np.uint64(shift)
+    parity[1:] ^= -np.bitwise_xor.accumulate(parity[:-1] >> np.uint64(63))
+    return parity

@@ -16,7 +16,7 @@ from olscli.spec import Data, Reading
 
 def read(*data, name="v", **options):
     """A column's kind, and its values as a model would see them."""
-    dataset = Dataset.of(Data(data, Reading(**options)), [])
+    dataset = Dataset.read(Data(data, Reading(**options)), [], lambda dataset: dataset)
     field = Field(name, dataset.kinds([name])[name])
     batches = dataset.map([field], lambda batch: batch.frame[field.id].to_list())
     return field.kind, [value for batch in batches for value in batch]

@@ -81,7 +81,9 @@ class Compiler:
 
     def _taken(self, node: Node, needed: bool) -> Node:
         node = on_columns(node)
-        self.needed.update(_own_columns(node) if needed else ())
+        # A column that the expression tests with missing() is provided for.
+        guarded = {name for part in node.walk() if part.op == "missing" for name in part.columns}
+        self.needed |= set(_own_columns(node)) - guarded if needed else set()
         return node
 
     def _read(self, node: Node, label: bool = False) -> pl.Expr:
@@ -223,7 +225,7 @@ def _is_cell(node: Node) -> bool:
 def _own_columns(node: Node) -> Iterator[str]:
     if node.op == "column" and not is_truth(node):
         yield node.value
-    for arg in () if node.op in (SHIFTED, "missing") else node.args:
+    for arg in () if node.op == SHIFTED else node.args:
         yield from _own_columns(arg)
 
 

@@ -107,13 +107,14 @@ class Rows:
     def _read(self, complain: Complain | None) -> Iterator[_Stored]:
         fields, spool = self._plan.fields, Spool(share=0.5)
         names, sources = {f.id: f.name for f in fields}, {s for s, _ in self._shifted.values()}
+        sources |= set(self._panel["time"].meta.root_names() if self._panel else ())
         numeric = [f for f in fields if f.id in sources and f.kind == Kind.NUMBER and not f.label]
 
         def keep(batch: Batch) -> tuple[Handle, RowIds, Doubts]:
             doubts = Doubts()
             for field in numeric:  # A code reaches other rows even if its own is left out.
                 values = batch.frame[field.id].to_numpy()
-                doubts.see_numbers(field.name, values, batch.ids, set())
+                doubts.see_numbers(field.name, values, batch.ids, self._plan.compiler.compared)
             return spool.store(PackedBatch.of(batch, names)), batch.ids, doubts
 
         rows = 0
@@ -147,7 +148,7 @@ class Rows:
             if sum(map(len, waiting)) > len(times):
                 times, waiting = np.unique(np.concatenate([times, *waiting])), []
         times = np.unique(np.concatenate([times, *waiting]))
-        times = times[np.isfinite(times)]
+        times = times[~np.isnan(times)]
         assert plan.time is not None
         step = find_step(times, plan.time.name, plan.kind(plan.time) == Kind.DATE, plan.step)
         plan.step, periods = step.words, np.append(step.periods(times), 0)
@@ -167,7 +168,7 @@ class Rows:
             block, frame = handle(), self._frame(stored, set(sources))
             time, unit = block.values[0], block.codes[0]
             keys = levels.take(unit) * np.int64(span) + periods.take(np.searchsorted(times, time))
-            keys[(unit < 0) | ~np.isfinite(time)] = NO_KEY
+            keys[(unit < 0) | np.isnan(time)] = NO_KEY
             return keys, [self._as_numbers(frame[source]) for source in sources]
 
         try:

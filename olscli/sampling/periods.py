@@ -58,6 +58,8 @@ def parse_step(text: str) -> tuple[float | None, str | None]:
 def find_step(times: Floats, name: str, dated: bool, asked: str | None = None) -> Step:
     """From the distinct times in order: days since 1970 if `dated`, else as the file has them."""
     count, unit = parse_step(asked) if asked else (None, None)
+    if np.abs(times).max(initial=0) > (4e6 if dated else 1e19):
+        raise DataError(f"{quoted(name)} holds {np.abs(times).max():g}, too large to be a time.")
     if unit == "observed" or not len(times):
         return Step("1 observed time", lambda values: np.searchsorted(times, values).astype(float))
     if calendar := (np.asarray, "day") if dated else _coded(times, unit):

@@ -4,8 +4,9 @@ from collections.abc import Callable, Mapping
 
 import polars as pl
 
-from olscli.errors import UsageError
+from olscli.errors import DataError, UsageError
 from olscli.formula.syntax import SHIFTS, Node
+from olscli.phrases import quoted
 from olscli.reading.reader import Batch
 from olscli.reading.sources import LINE_BITS
 from olscli.reading.table import RowIds, id_array
@@ -74,6 +75,11 @@ class Plan:
             raise UsageError(
                 "A lag needs the rows' order in time. Add --time COL, and --unit COL for a panel. "
                 "For the order of the file, use --time 'row()'"
+            )
+        if self.kind(self.time) == Kind.TEXT:
+            raise DataError(
+                f"--time needs numbers or dates, and {quoted(self.time.name)} holds text. If they "
+                "are dates, give their spelling, as in --date-format %b-%Y"
             )
         unit = self._label(parts_of(self.unit), needed) if self.unit else pl.lit(0)
         return {"unit": unit, "time": self.compiler.number(self.time, needed)}

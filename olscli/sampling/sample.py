@@ -1,6 +1,5 @@
 """The first pass: read the rows once, account for each, and keep them if more passes follow."""
 
-import shlex
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
@@ -16,6 +15,7 @@ from olscli.reading.reader import Batch
 from olscli.results import Note
 from olscli.sampling.blocks import Block
 from olscli.sampling.dictionary import Labels
+from olscli.sampling.invalid import refuse_invalid
 from olscli.sampling.keys import Key
 from olscli.sampling.labels import Levels
 from olscli.sampling.plan import Plan, parts_of
@@ -117,7 +117,7 @@ def sample_of(
 ) -> Sample:
     """The blocks in `parts` have the codes of `seen`, and are yet to be recoded."""
     notes = dataset.notes + total.tally.doubts.settle(dataset)
-    _refuse_invalid(dataset, total.tally)
+    refuse_invalid(dataset, total.tally.invalid)
     _check_usable(dataset, plan, total.tally, notes)
     blocks = Stream[Block](parts)
     levels = [
@@ -137,17 +137,6 @@ def recode(block: Block, tables: list[Ints]) -> None:
     """Replace, in place, the codes of each key and then of the group."""
     for table, codes in zip(tables, (*block.codes, block.group), strict=False):
         codes[:] = table.take(codes)  # type: ignore[index, arg-type]
-
-
-def _refuse_invalid(dataset: Dataset, tally: Tally) -> None:
-    for (problem, condition), (count, first) in tally.invalid.items():
-        advice = "A count is a whole number, zero or more. For other weights, use --weights."
-        if condition:
-            every = " and ".join(dict.fromkeys(c for _, c in tally.invalid if c))
-            advice = f"To leave such rows out, add --where {shlex.quote(every)}"
-        raise DataError(
-            f"{problem} in {counted(count, 'row')}, first at {dataset.place(first)}. {advice}"
-        )
 
 
 def _check_usable(dataset: Dataset, plan: Plan, tally: Tally, notes: list[Note]) -> None:

@@ -18,12 +18,11 @@ from olscli.reading.values.kinds import Field, Kind
 from olscli.sampling.blocks import Block
 from olscli.sampling.dictionary import Labels
 from olscli.sampling.doubts import Doubts
+from olscli.sampling.invalid import Invalid, faults, is_count
 from olscli.sampling.plan import Plan
-from olscli.stats.arrays import Floats, Ints, Mask
+from olscli.stats.arrays import Ints, Mask
 
 Tokens = Counter[tuple[str, str]]  # missing values, by column and spelling
-
-_MOST_COPIES = 2**53
 
 
 class Tally:
@@ -34,8 +33,7 @@ class Tally:
         self.tokens: Tokens = Counter()
         self.gaps: Counter[int] = Counter()  # for each optional number: the rows kept without it
         self.gap_tokens: dict[int, Tokens] = defaultdict(Counter)
-        # By problem and the condition that avoids it: the count, and the first row's id.
-        self.invalid: dict[tuple[str, str], tuple[int, int]] = {}
+        self.invalid: Invalid = {}
         self.low, self.high = np.full(numbers, np.inf), np.full(numbers, -np.inf)
         self.log_weights = 0.0
         self.doubts = Doubts()
@@ -104,8 +102,8 @@ def select(
     if plan.weights is not None:
         drop("zero_weight", (columns[numbers[plan.weights]] == 0).fill_null(False).to_numpy())
     for at in plan.optional:
-        if (cells := columns[numbers[at]]).has_nulls():
-            gaps = cells.is_null().to_numpy() & keep
+        if columns[numbers[at]].has_nulls():
+            gaps = columns[numbers[at]].is_null().to_numpy() & keep
             fields = [field for field in plan.fields if field.name in plan.numbers[at].columns]
             tally.gaps[at] = count(gaps)
             tally.gap_tokens[at] = _missing_tokens(fields, batch, gaps, copies)
@@ -117,8 +115,11 @@ def select(
         columns, ids = {name: s.filter(mask) for name, s in columns.items()}, id_array(ids)[index]
     block = Block([columns[name].to_numpy() for name in numbers], [], ids)
     if len(ids):
-        _measure([columns[name] for name in numbers], tally)
-        _find_invalid(plan, frame, columns, block, index, tally)
+        _measure(cells := [columns[name] for name in numbers], tally)
+        sizes = np.maximum(-tally.low, tally.high)
+        for problem, condition, rows in faults(plan, frame, index, cells, sizes):
+            if rows.any():
+                tally.invalid[problem, condition] = int(rows.sum()), int(ids[int(rows.argmax())])
         _look_for_codes(plan, frame, ids, index, tally)
     tally.doubts.see_texts(plan.compiler.sought, frame, batch.ids)
     labels = [columns[f"key {i}"] for i in range(len(plan.keys))]
@@ -129,11 +130,7 @@ def select(
 def _copies(frequency: pl.Series) -> Ints:
     """How many rows each stands for. One whose count is missing or unusable stands for itself."""
     counts = frequency.to_numpy()
-    return np.where(_is_count(counts), counts, 1).astype(np.int64)
-
-
-def _is_count(values: Floats) -> Mask:
-    return (values >= 0) & (values <= _MOST_COPIES) & (values == np.floor(values))
+    return np.where(is_count(counts), counts, 1).astype(np.int64)
 
 
 def _measure(numbers: list[pl.Series], tally: Tally) -> None:
@@ -147,9 +144,7 @@ def _look_for_codes(
     plan: Plan, frame: pl.DataFrame, ids: RowIds, index: Ints | None, tally: Tally
 ) -> None:
     measured = plan.plain_numbers()
-    for field in plan.fields:
-        if field.kind != Kind.NUMBER or field.label or field.name not in plan.compiler.needed:
-            continue
+    for field in (f for f in plan.fields if f.kind == Kind.NUMBER and not f.label):
         at = measured.get(field.id)
         if at is None or not tally.doubts.see_range(field.name, tally.low[at], tally.high[at]):
             values = frame[field.id].to_numpy()
@@ -207,36 +202,3 @@ def _missing_tokens(fields: list[Field], batch: Batch, rows: Mask, copies: Ints 
             for token, count in spelt.group_by("token").sum().iter_rows():
                 tokens[name, (token or "").strip()] += count
     return +tokens
-
-
-def _find_invalid(
-    plan: Plan,
-    frame: pl.DataFrame,
-    columns: dict[str, pl.Series],
-    block: Block,
-    index: Ints | None,
-    tally: Tally,
-) -> None:
-    def record(problem: str, condition: str, rows: Mask) -> None:
-        if rows.any():
-            first = int(block.ids[int(rows.argmax())])
-            tally.invalid[problem, condition] = int(rows.sum()), first
-
-    sound = (tally.low >= -limits.MAGNITUDE) & (tally.high <= limits.MAGNITUDE)
-    for number in np.flatnonzero(~sound):
-        node, values = plan.numbers[number], block.values[number]
-        bad = ~(np.abs(values) <= limits.MAGNITUDE)
-        bad &= columns[f"number {number}"].is_not_null().to_numpy()
-        for hazard, problem, condition in plan.compiler.hazards(node):
-            rows = frame.with_columns(at=hazard)["at"].fill_null(False).to_numpy()
-            rows = bad & (rows if index is None else rows[index])
-            record(problem, condition, rows)
-            bad &= ~rows
-        problem = f"{node.name} is infinite, undefined or beyond ±{limits.MAGNITUDE:g}"
-        record(problem, f"abs({node.text}) < {limits.MAGNITUDE:g}", bad)
-    if plan.weights is not None:
-        node, negative = plan.numbers[plan.weights], block.values[plan.weights] < 0
-        record(f"The weight {node.name} is negative", f"{node.text} > 0", negative)
-    if plan.frequency is not None:
-        problem = f"The frequency {plan.numbers[plan.frequency].name} is not a count of rows"
-        record(problem, "", ~_is_count(block.values[plan.frequency]))

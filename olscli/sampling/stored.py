@@ -1,5 +1,6 @@
 """Columns and batches in a form that a spool can hold."""
 
+from copy import copy
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -54,4 +55,6 @@ class PackedBatch(NamedTuple):
 
     def batch(self) -> Batch:
         raw = {name: tokens.series() for name, tokens in self.tokens.items()}
-        return Batch(pl.DataFrame([c.series() for c in self.columns]), raw, self.ids, [])
+        # Copies, since a view that lived on in a block would keep a file descriptor open.
+        columns = [c._replace(array=c.array.copy()).series() for c in self.columns]
+        return Batch(pl.DataFrame(columns), raw, copy(self.ids), [])

@@ -85,6 +85,7 @@ def parts(cli, panel, monkeypatch):
         "--by region --cluster firm",
         "--absorb firm --cluster state --x region",
         "--where a>99|tick<40",
+        "--cluster state^year --frequency w",
     ],
 )
 def test_gives_the_local_answer(cli, cluster, parts, options):
@@ -95,6 +96,33 @@ def test_gives_the_local_answer(cli, cluster, parts, options):
     ):
         assert_allclose(cli.table(theirs), cli.table(ours), rtol=1e-10)
         assert (theirs["n"], theirs["rows_dropped"]) == (ours["n"], ours["rows_dropped"])
+
+
+@pytest.mark.parametrize(
+    ("last", "options", "message"),
+    [
+        ("4,-999,a", "", "b.csv, line 3: -999"),
+        ("4,2,A", "--cluster g", "'A' (b.csv, line 3)"),
+        ("4,2,c", '--where g!="C"', "b.csv, line 3 has 'c'"),
+    ],
+)
+def test_doubts_are_refused_as_they_are_locally(cli, cluster, last, options, message):
+    files = [
+        cli.write("y,x,g\n1,1,a\n3,2,b\n", "a.csv"),
+        cli.write(f"y,x,g\n2,4,b\n{last}\n", "b.csv"),
+    ]
+    arguments = ["fit", *files, "-f", "y ~ x", *options.split()]
+    assert message in cli.refusal(*arguments)
+    assert cli.refusal(*arguments, "--scheduler", cluster[0]) == cli.refusal(*arguments)
+
+
+def test_spellings_are_merged_across_workers(cli, cluster):
+    first = cli.write("y,g,h\n1,a,7\n3,b,10000000000\n2,b,8\n", "a.csv")
+    second = cli.write("y,g,h\n2,B,7.0\n9,A,8\n4,A,x\n", "b.csv")
+    arguments = ["fit", first, second, "-f", "y ~ g", "--cluster", "h", "--spellings", "merged"]
+    remote = cli.json(*arguments, "--scheduler", cluster[0])
+    assert remote["coefficients"]["g[b]"]["estimate"] == pytest.approx(7 / 3 - 14 / 3)
+    assert remote["clusters"] == {"h": 4}
 
 
 def test_a_worker_that_dies_mid_run_changes_nothing(cli, cluster, parts):
@@ -120,6 +148,7 @@ def test_refusals(cli, cluster, parts, monkeypatch):
     arguments = ["fit", *parts, "--scheduler", cluster[0], "-f"]
     assert "in order" in cli.refusal(*arguments, "y ~ a", "--se", "hac", status=2)
     assert "partitioned" in cli.refusal(*arguments, "y ~ a | firm + year", status=2)
+    assert "different workers" in cli.refusal(*arguments, "y ~ lag(a)", "--time", "tick", status=2)
     assert "a.csv, line" in cli.refusal(*arguments, "y ~ log(d)")
     monkeypatch.setattr("olscli.sampling.remote.__version__", "0.0.1")
     assert "same version" in cli.refusal(*arguments, "y ~ a")

@@ -53,6 +53,23 @@ def with_text() -> pl.DataFrame:
     return standard(1_000_000, xs=1).select(pl.concat_str([words] * 20).alias("text"), "y", "x1")
 
 
+def panel(units: int = 500_000, years: int = 10) -> pl.DataFrame:
+    """In no order. Units adopt a treatment in any year but the first, or never; d is endogenous."""
+    rng, rows = np.random.default_rng(4), units * years
+    unit, year = np.divmod(rng.permutation(rows), years)
+    cohort = rng.integers(1, years + 3, units)[unit]
+    x, z, shared, noise = rng.normal(size=(4, rows))
+    d = 0.5 * z + shared
+    y = 0.3 * x - d + 0.2 * np.maximum(year - cohort + 1, 0) + np.sin(unit) + shared + noise
+    frame = pl.DataFrame({"unit": unit, "year": 2010 + year, "y": y, "x1": x, "d": d, "z": z})
+    adopted = pl.when(pl.Series(cohort < years)).then(pl.Series(2010 + cohort))
+    return frame.with_columns(pl.col(pl.Float64).round(5), cohort=adopted)
+
+
+def million() -> pl.DataFrame:
+    return standard(1_000_000, xs=2).with_columns(twenty=pl.col("h") % 20)
+
+
 def trial() -> pl.DataFrame:
     return standard(445, xs=1).with_columns(d=(pl.int_range(pl.len()) < 185).cast(pl.Int8))
 
@@ -75,7 +92,8 @@ def _gzip(path: Path) -> None:
 
 
 WRITERS: dict[str, Callable[[Path], object]] = {
-    "tiny.csv": lambda path: standard(20).write_csv(path),
+    "panel.csv": lambda path: panel().write_csv(path),
+    "million.csv": lambda path: million().write_csv(path),
     "small.csv": lambda path: standard(526).write_csv(path),
     "trial.csv": lambda path: trial().write_csv(path),
     "large.csv": lambda path: standard().write_csv(path),

@@ -7,8 +7,6 @@ Peak memory comes from wait4, so this script needs Linux or macOS.
 """
 
 import argparse
-import json
-import math
 import os
 import shutil
 import statistics
@@ -33,10 +31,10 @@ R_PACKAGES = {
 }
 PYTHON_MODULES = {
     "statsmodels": "statsmodels",
-    "pyfixest": "pyfixest",
     "duckdb": "duckdb",
-    "parsing": "polars",
 }
+# What olscli is measured against without an answer to compare.
+FLOORS = ("fit", "parsing", "importing")
 
 
 @cache
@@ -49,46 +47,29 @@ def installed(tool: str) -> bool:
             bool(shutil.which("Rscript"))
             and not subprocess.run(command, capture_output=True).returncode
         )
-    return tool == "fit" or bool(shutil.which("gretlcli"))
+    return True
 
 
 def olscli_command(job: Job, file: str) -> list[str]:
-    if job.command in ("simulate", "describe"):
-        return [OLSCLI, job.command, *[file] * (job.command == "describe"), *job.options.split()]
-    errors = {"classical": [], "robust": ["--robust"]}.get(job.errors)
-    lists = {
-        "--treatment" if job.command == "ate" else "--x": job.x,
-        "--absorb": job.effects,
-        "--by": job.by,
-    }
-    lists |= {"--cluster": job.errors} if errors is None else {}
-    model = [
-        word
-        for flag, text in lists.items()
-        if text != "-"
-        for item in text.split(",")
-        for word in (flag, item)
-    ]
-    return [OLSCLI, job.command, file, "--y", job.y, *model, *(errors or []), *job.options.split()]
+    if job.command == "python":
+        script = "import olscli, sys; sys.stdout.buffer.write(olscli.fit(*sys.argv[1:]).to_json())"
+        return [sys.executable, "-c", script, file, job.formula]
+    clusters = [word for name in job.errors.split(",") for word in ("--cluster", name)]
+    errors = {"classical": [], "robust": ["--robust"]}.get(job.errors, clusters)
+    words = [*[file] * (job.command != "simulate"), *filter(None, [job.formula]), *errors]
+    words += ["--by", job.by] * (job.by != "-")
+    return [OLSCLI, job.command, *words, *job.options.split(), *job.output.split()]
 
 
-def peer_command(peer: str, job: Job, file: str, scratch: Path) -> list[str]:
+def peer_command(peer: str, job: Job, file: str) -> list[str]:
     if peer == "fit":
-        return olscli_command(job._replace(command="fit", options=""), file)
-    if peer == "gretl":
-        script = ["set verbose off", f'open "{file}" --quiet', "ols y const x1"]
-        script += ['printf "%.15g %.15g\\n", $coeff[2], $stderr[2]', ""]
-        (scratch / "fit.inp").write_text("\n".join(script))
-        return ["gretlcli", "--quiet", "--batch", str(scratch / "fit.inp")]
-    if peer == "fixest-absorbing":  # Spelling the dummies out would take it 40 GB.
-        x, _, category = job.x.rpartition(",")
-        peer, job = "fixest", job._replace(x=x, effects=category)
+        plain = job._replace(command="fit", formula=job.plain or job.formula, options="", output="")
+        return olscli_command(plain, file)
+    in_r = peer in R_PACKAGES
     runner = (
-        ["Rscript", HERE / "peers/peer.R"]
-        if peer in R_PACKAGES
-        else [sys.executable, HERE / "peers/peer.py"]
+        ["Rscript", HERE / "peers/peer.R"] if in_r else [sys.executable, HERE / "peers/peer.py"]
     )
-    return [*map(str, runner), peer, file, job.y, job.x, job.effects, job.errors, job.by]
+    return [*map(str, runner), peer, file, job.theirs or job.formula, job.errors, job.by]
 
 
 def timed(command: list[str], feed: Path | None, output: Path) -> tuple[float, float]:
@@ -109,50 +90,27 @@ def timed(command: list[str], feed: Path | None, output: Path) -> tuple[float, f
     return seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
 
-def answer(job: Job, file: Path, output: Path) -> tuple[float, ...]:
-    """olscli's first slope and its standard error."""
-    if "--json" not in job.options:
-        timed(olscli_command(job._replace(options="--json"), str(file)), None, output)
-    # Only the first group is decoded: memory held here would count towards the next child's peak.
-    with output.open() as text:
-        result = json.JSONDecoder().raw_decode(text.read(1_000_000).lstrip("[ \n"))[0]
-    if job.command == "simulate":
-        return (result["slope"]["mean_estimate"],)
-    found = result["ate"] if job.command == "ate" else result["coefficients"][job.x.split(",")[0]]
-    return found["estimate"], found["std_error"]
-
-
-def numbers_in(output: Path) -> list[float]:
-    for line in reversed(output.read_text().splitlines()):
-        try:
-            if numbers := [float(word) for word in line.split()]:
-                return numbers
-        except ValueError:
-            continue
-    sys.exit(f"A peer printed no answer:\n{output.read_text()}")
-
-
 def run(job: Job, data: Path, runs: int, scratch: Path) -> str:
     subprocess.run([sys.executable, HERE / "datasets.py", job.file, data], check=True)
     file = data / job.file
     source, feed = ("-", file) if job.piped else (str(file), None)
-    peers = [peer for peer in job.peers.split() if installed(peer.removesuffix("-absorbing"))]
+    peers = [peer for peer in job.peers.split() if installed(peer)]
     commands = {"olscli": olscli_command(job, source)}
-    commands |= {peer: peer_command(peer, job, source, scratch) for peer in peers}
+    commands |= {peer: peer_command(peer, job, source) for peer in peers}
     timed(commands["olscli"], feed, scratch / "olscli")  # Fills the page cache.
     results: dict[str, list[tuple[float, float]]] = {name: [] for name in commands}
     quick = file.is_file() and file.stat().st_size < 1e6 and job.command not in ("simulate", "ate")
     for _ in range(1 if job.once else runs * 5 if quick else runs):
         for name, command in commands.items():
             results[name].append(timed(command, feed, scratch / name))
-    if checked := [peer for peer in peers if peer not in ("parsing", "fit")]:
-        ours = answer(job, file, scratch / "olscli")
+    checked = [peer for peer in peers if peer not in FLOORS]
+    if checked and job.output != "--json":
+        timed(olscli_command(job._replace(output="--json"), source), feed, scratch / "olscli")
     for peer in checked:
-        theirs = numbers_in(scratch / peer)
-        if not all(
-            math.isclose(a, b, rel_tol=job.tolerance) for a, b in zip(ours, theirs, strict=False)
-        ):
-            sys.exit(f"{job.name}: olscli gives {ours}, but {peer} gives {theirs}.")
+        # In a process of its own: memory held here would count towards the next child's peak.
+        agree = [HERE / "agree.py", scratch / "olscli", scratch / peer, str(job.tolerance)]
+        if subprocess.run([sys.executable, *agree]).returncode:
+            sys.exit(f"{job.name}: olscli and {peer} disagree.")
     seconds = {name: statistics.median(s for s, _ in found) for name, found in results.items()}
     peak = {name: max(megabytes for _, megabytes in found) for name, found in results.items()}
     ahead = [
@@ -164,7 +122,7 @@ def run(job: Job, data: Path, runs: int, scratch: Path) -> str:
     ]
     return (
         f"| {job.name} | {seconds['olscli']:.2f} s | {peak['olscli']:.0f} MB | {'; '.join(ahead)} "
-        f"| {''.join(cost)} |"
+        f"| {'; '.join(cost)} |"
     )
 
 

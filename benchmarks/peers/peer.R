@@ -1,30 +1,32 @@
-# The R peers. Arguments: tool, file, y, xs, effects, errors, by (lists are comma-separated).
-# Prints the first slope and its standard error.
+# The R peers. Arguments: tool, file, formula, errors, by. They print what agree.py reads.
 a <- as.list(commandArgs(TRUE))
-names(a) <- c("tool", "file", "y", "x", "effects", "errors", "by")
-split <- function(text) setdiff(strsplit(text, ",")[[1]], "-")
-x <- split(a$x)
-effects <- split(a$effects)
-formula <- paste(a$y, "~", paste(x, collapse = "+"))
-report <- function(values) cat(sprintf("%.15g", values), "\n")
+names(a) <- c("tool", "file", "formula", "errors", "by")
+report <- function(table, label = "-") {
+  terms <- sub("^fit_|^year::", "", rownames(table))
+  terms <- sub(", 1)", ")", sub("^l\\(", "lag(", terms), fixed = TRUE)
+  cat(sprintf("%s\t%s\t%.15g\t%.15g\n", label, terms, table[, 1], table[, 2]), sep = "")
+}
 
 if (a$tool == "simulate") {
-  report(mean(replicate(4000, {
+  slopes <- replicate(4000, {
     x <- rnorm(1000, 1)
     coef(summary(lm(1 + 0.5 * x + rnorm(1000) ~ x)))[2, 1:2]
-  })[1, ]))
+  })
+  report(rbind(slope = c(mean(slopes[1, ]), NA)))
 } else if (a$tool == "permute") {
   d <- read.csv(a$file)
-  observed <- coef(lm(y ~ d, d))[2]
+  observed <- coef(lm(y ~ d, d))[[2]]
   p <- mean(abs(replicate(10000, coef(lm(y ~ sample(d), d))[2])) >= abs(observed))
-  report(observed)
+  report(rbind(ate = c(observed, NA)))
 } else if (a$tool == "lm") {
-  report(coef(summary(lm(formula, read.csv(a$file))))[2, 1:2])
+  report(coef(summary(lm(a$formula, read.csv(a$file)))))
 } else {
   suppressMessages(library(data.table))
   setDTthreads(0)
-  clusters <- if (a$errors %in% c("classical", "robust")) NULL else split(a$errors)
-  used <- unique(c(all.vars(as.formula(formula)), effects, clusters, split(a$by)))
+  formula <- as.formula(a$formula)
+  clusters <- setdiff(strsplit(a$errors, ",")[[1]], c("classical", "robust"))
+  panel <- if (grepl("\\b[ld]\\(", a$formula)) c("unit", "year")
+  used <- unique(c(all.vars(formula), clusters, panel, setdiff(a$by, "-")))
   read <- function(file) {
     if (file == "-") return(fread("file:///dev/stdin", select = used))
     if (endsWith(file, ".gz")) return(fread(cmd = paste("gzip -dc", shQuote(file)), select = used))
@@ -34,18 +36,22 @@ if (a$tool == "simulate") {
   if (a$tool == "data.table") {
     one <- function(y, x) {
       fit <- .lm.fit(cbind(1, x), y)
-      variance <- sum(fit$residuals^2) / (length(y) - ncol(x) - 1)
-      list(b = fit$coefficients, se = sqrt(variance * diag(chol2inv(fit$qr))))
+      variance <- sum(fit$residuals^2) / (length(y) - 2)
+      list(term = c("(Intercept)", "x1"), b = fit$coefficients, se = sqrt(variance * diag(chol2inv(fit$qr))))
     }
-    call <- str2lang(sprintf("one(%s, cbind(%s))", a$y, a$x))
-    fits <- d[, eval(call), keyby = eval(a$by)]
-    report(c(fits$b[2], fits$se[2]))
+    fwrite(d[, one(y, x1), keyby = eval(a$by)], sep = "\t", col.names = FALSE, scipen = 100)
   } else {
     suppressMessages(library(fixest))
     setFixest_nthreads(parallel::detectCores())
-    if (length(effects)) formula <- paste(formula, "|", paste(effects, collapse = "+"))
     vcov <- if (length(clusters)) reformulate(clusters) else c(classical = "iid", robust = "hetero")[[a$errors]]
-    fit <- feols(as.formula(formula), d, vcov = vcov, lean = TRUE, notes = FALSE)
-    report(coeftable(fit)[x[1], 1:2])
+    staggered <- grepl("sunab", a$formula)
+    if (staggered) d[is.na(cohort), cohort := 10000L]
+    fit <- feols(formula, d, vcov = vcov, panel.id = panel, lean = !staggered, notes = FALSE)
+    if (inherits(fit, "fixest_multi")) {
+      for (each in as.list(fit)) report(coeftable(each), deparse(formula(each)[[2]]))
+    } else {
+      report(coeftable(fit))
+    }
+    if (staggered) report(rbind(att = aggregate(fit, "att")[1, 1:2]))
   }
 }

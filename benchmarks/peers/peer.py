@@ -4,11 +4,9 @@ import os
 import re
 import sys
 
-tool, file, y, xs, effects, errors, by = sys.argv[1:]
-x = xs.split(",")
-clusters = [] if errors in ("classical", "robust") else errors.split(",")
-used = re.findall(r"\w+\b(?!\()", ",".join([y, xs, effects, by, *clusters]))
-used = list(dict.fromkeys(used))
+tool, file, formula, _, by = sys.argv[1:]
+y, *x = re.findall(r"\w+", formula)
+used = [y, *x]
 
 
 def table():
@@ -25,33 +23,30 @@ def statsmodels():
 
     data = table()
     fit = OLS(data[y], add_constant(data[x])).fit()
-    return fit.params[x[0]], fit.bse[x[0]]
-
-
-def pyfixest():
-    from pyfixest import feols
-
-    formula = f"{y} ~ {' + '.join(x)}" + f" | {effects.replace(',', '+')}" * (effects != "-")
-    vcov = (
-        {"CRV1": "+".join(clusters)}
-        if clusters
-        else {"classical": "iid", "robust": "hetero"}[errors]
-    )
-    fit = feols(formula, table(), vcov=vcov, lean=True, copy_data=False, store_data=False)
-    return fit.coef()[x[0]], fit.se()[x[0]]
+    names = ["(Intercept)", *x]
+    return [("-", *row) for row in zip(names, fit.params, fit.bse, strict=True)]
 
 
 def duckdb():
     """Not a full peer: one x, and no standard errors."""
     from duckdb import sql
 
-    pair = f"{y}, {xs}".replace("log(", "ln(")
-    grouping = f"group by {by} order by {by}" * (by != "-")
-    query = (
-        f"select regr_slope({pair}), regr_intercept({pair}), regr_r2({pair}) from '{file}' "
-        f"{grouping}"
-    )
-    return sql(query).fetchall()[0][:1]
+    pair, label = f"{y}, {x[0]}", "'-'" if by == "-" else by
+    query = f"select {label}, regr_intercept({pair}), regr_slope({pair}), regr_r2({pair})"
+    return [
+        (group, term, value, "NA")
+        for group, *values in sql(
+            f"{query} from '{file}'" + f" group by {by}" * (by != "-")
+        ).fetchall()
+        for term, value in zip(("(Intercept)", *x), values, strict=False)
+    ]
+
+
+def importing():
+    """The floor on a small file: the four libraries that olscli stands on."""
+    for name in ("typer", "rich.console", "numpy", "polars"):
+        __import__(name)
+    return ()
 
 
 def parsing():
@@ -73,4 +68,5 @@ def parsing():
     return ()
 
 
-print(*{f.__name__: f for f in (statsmodels, pyfixest, duckdb, parsing)}[tool]())
+for row in {f.__name__: f for f in (statsmodels, duckdb, importing, parsing)}[tool]():
+    print(*row, sep="\t")

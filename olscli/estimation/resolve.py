@@ -8,7 +8,7 @@ from olscli.estimation.covariances import errors_of
 from olscli.estimation.model import Factor, Model, Term
 from olscli.formula import advice
 from olscli.formula.syntax import Node, call, is_truth
-from olscli.formula.terms import LOG_UNITS, Columns, Formula, formula_of
+from olscli.formula.terms import LOG_UNITS, Columns, Formula, formula_of, once_each
 from olscli.phrases import listed, quoted
 from olscli.reading.dataset import Dataset
 from olscli.reading.names import Names, folded
@@ -47,7 +47,7 @@ def resolve(dataset: Dataset, specs: Sequence[Spec]) -> tuple[Plan, list[Model]]
     )
     by, clusters, keys = map(columns.keys, (shared.by, shared.clusters, shared.keys))
     unit = columns.keys([shared.unit])[0] if shared.unit else None
-    if len(clusters) > 2 or len({node.key for node in clusters}) < len(clusters):
+    if len(clusters) > 2 or once_each(clusters) != clusters:
         raise UsageError("--cluster takes one column, or two different ones.")
 
     regressors = [node for f in formulas for term in (*f.terms, *f.endogenous) for node in term]
@@ -63,7 +63,7 @@ def resolve(dataset: Dataset, specs: Sequence[Spec]) -> tuple[Plan, list[Model]]
     plan.where = plan.compiler.condition(where) if where else None
     plan.weights = plan.number(weights) if weights else None
     plan.frequency = plan.number(frequency) if frequency else None
-    plan.group_by([*{node.key: node for node in by}.values()])
+    plan.group_by(once_each(by))
 
     uses = errors_of(shared).options | ({"time", "unit"} if shared.ordered else set())
     parts = [
@@ -99,11 +99,7 @@ def column_names(nodes: Iterable[Node]) -> list[str]:
 
 
 def _keys(plan: Plan, nodes: list[Node]) -> dict[str, int]:
-    """Each key under the first name that it was given."""
-    names: dict[int, str] = {}
-    for node in nodes:
-        names.setdefault(plan.key(node), node.name)
-    return {name: key for key, name in names.items()}
+    return {node.name: plan.key(node) for node in nodes}
 
 
 def _resolved(

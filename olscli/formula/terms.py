@@ -125,7 +125,7 @@ def formula_of(spec: Spec, columns: Columns) -> Formula:
         terms.insert(0, (call("C", columns.read(spec.treatment)),))
     y = call("log", y) if spec.log_y else y
     _check_roles({"y": [(y,)], "an x": terms, "endogenous": inside, "an instrument": outside})
-    return Formula(y, terms, intercept, absorb, inside, outside)
+    return Formula(y, terms, intercept, once_each(absorb), inside, outside)
 
 
 def _sides(
@@ -211,6 +211,10 @@ def _key(node: Node) -> Node:
         )
     parts = [*{p.key: p for p in (p.args[0] if p.op == "C" else p for p in parts)}.values()]
     return Node(":", tuple(parts), text=node.text) if len(parts) > 1 else parts[0]
+
+
+def once_each(nodes: list[Node]) -> list[Node]:
+    return [node for (node,) in _distinct((node,) for node in nodes)]
 
 
 def _distinct(terms: Iterable[Term]) -> list[Term]:

@@ -105,7 +105,7 @@ class Rows:
         return in_order(partial(work, stored) for stored in self._stored)
 
     def _read(self, complain: Complain | None) -> Iterator[_Stored]:
-        fields, spool = self._plan.fields, Spool(share=0.5)
+        fields, spool = self._plan.fields, Spool(share=0.1)
         names, sources = {f.id: f.name for f in fields}, {s for s, _ in self._shifted.values()}
         sources |= set(self._panel["time"].meta.root_names() if self._panel else ())
         numeric = [f for f in fields if f.id in sources and f.kind == Kind.NUMBER and not f.label]
@@ -131,7 +131,7 @@ class Rows:
         return pl.DataFrame(columns + ([lines_of(packed.ids)] if "line" in wanted else []))
 
     def _match(self) -> Matches:
-        plan, spool, units = self._plan, Spool(share=0.3), Labels()
+        plan, spool, units = self._plan, Spool(share=0.1), Labels()
         read = {
             name for expression in self._panel.values() for name in expression.meta.root_names()
         }

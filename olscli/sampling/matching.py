@@ -38,7 +38,7 @@ class Matches:
         wanted: list[tuple[int, int]],
     ) -> None:
         """A batch gives its keys and sources. Each of `wanted` is a source and a distance back."""
-        self._wanted, self._spool = wanted, Spool(share=0.5)
+        self._wanted, self._spool = wanted, Spool(share=0.1)
         sorted_runs = in_order(partial(self._sorted, batch) for batch in batches)
         runs, samples = zip(*sorted_runs, strict=True)
         step = max(ordering.BUCKET_CELLS // (len(wanted) + 1) // _STRIDE, 1)

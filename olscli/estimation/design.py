@@ -2,7 +2,7 @@
 
 import math
 import operator
-from functools import reduce
+from functools import partial, reduce
 from itertools import product
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ import numpy as np
 from olscli import limits
 from olscli.errors import DataError
 from olscli.estimation.model import Model, Term
+from olscli.estimation.powers import monomials_of
 from olscli.results import INTERCEPT
 from olscli.sampling.blocks import Block
 from olscli.stats.arrays import Ints, Mask
@@ -54,6 +55,8 @@ class Design:
                     for f in term
                 )
                 self.columns.append(Column(":".join(parts), term, levels))
+        plain = {at: term for at, term in self._starts[:-1] if not any(f.categorical for f in term)}
+        self.monomials = monomials_of(plain)
         self.names = [column.name for column in self.columns]
         self.instruments = np.array([column.term in model.instruments for column in self.columns])
         if len(set(self.names[:-1])) < count + 1:
@@ -62,13 +65,17 @@ class Design:
 
     def rows(self, block: Block) -> Rows:
         ones = np.broadcast_to(1.0, len(block.ids))
-        dense, columns, sparse = [ones], [0], []
+        dense, columns, sparse, lows = [ones], [0], [], []
         for start, term in self._starts:
             numbers = [block.values[f.slot] for f in term if not f.categorical]
             values = reduce(operator.mul, numbers) if numbers else ones
             if len(numbers) == len(term):
                 dense.append(values)
                 columns.append(start)
+                if start in self.monomials and self.monomials[start].is_product:
+                    lows.append(
+                        (values, partial(self.monomials[start].error, block.values, values))
+                    )
                 continue
             at: Ints = np.array([start])
             stride = 1
@@ -76,7 +83,7 @@ class Design:
                 at = at + block.codes[key] * stride
                 stride *= len(self.labels[key])
             sparse.append((at, values))
-        return Rows(self.shape, dense, columns, sparse, block.group, block.weights)
+        return Rows(self.shape, dense, columns, sparse, block.group, block.weights, lows)
 
     def used(self, present: dict[int, Mask], references: dict[int, Ints]) -> Mask:
         """The columns of each group's own model, given its levels and its reference levels."""

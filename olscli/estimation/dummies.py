@@ -5,15 +5,17 @@ the sparse means of q over the first effect's levels, the effects leave (q − q
 C. Its products are C'(Σ wqq' − Σ wq̄q̄')C. That difference loses digits, so it is checked.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from olscli import limits
 from olscli.sampling.blocks import Block
 from olscli.sampling.keys import Key
 from olscli.stats import sparse
-from olscli.stats.arrays import Floats, Mask, diagonal, ratio
+from olscli.stats.arrays import Floats, Mask, diagonal, ratio, sandwich, slices
 from olscli.stats.double import Double
 from olscli.stats.moments import ill_conditioned
 from olscli.stats.rows import Rows, mirrored, zero_products
@@ -34,10 +36,12 @@ def widened(rows: Rows, block: Block, keys: list[Key]) -> Rows:
     return rows._replace(shape=(groups, width), sparse=slots)
 
 
-class DummyEffects(NamedTuple):
-    keys: list[Key]
-    means: Any  # q̄, a scipy matrix: (the first key's levels, columns and other levels)
-    others: Floats  # the other keys' effects: (their levels, columns)
+class DummyEffects:
+    def __init__(self, keys: list[Key], means: Any, others: Floats) -> None:
+        self.keys = keys
+        self.means = means  # q̄, a scipy matrix: (the first key's levels, columns and other levels)
+        self.others = others  # the other keys' effects: (their levels, columns)
+        self._last: tuple[Floats, Floats] = np.zeros(0), np.zeros(0)
 
     @property
     def mixing(self) -> Floats:
@@ -58,13 +62,33 @@ class DummyEffects(NamedTuple):
             effects += self.others[at - width]
         return rows._replace(dense=np.asarray(rows.dense) - effects.T)
 
-    def dot(self, vector: Floats) -> Callable[[Rows, Block], Floats]:
-        """The function `remove(rows, block).dot(vector)`."""
-        keys, wide = self.keys, np.append(vector[0], -self.others @ vector[0])
-        means = self.means @ wide
-        return lambda rows, block: (
-            widened(rows, block, keys[1:]).dot(wide[None]) - means.take(block.codes[keys[0].slot])
-        )
+    def dot(self, rows: Rows, block: Block, vector: Floats) -> Floats:
+        """`remove(rows, block).dot(vector)`. Block after block asks about the same vector."""
+        wide, (known, means) = np.append(vector[0], -self.others @ vector[0]), self._last
+        if not np.array_equal(wide, known):
+            self._last = wide, (means := self.means @ wide)
+        rows = widened(rows, block, self.keys[1:])
+        return rows.dot(wide[None]) - means.take(block.codes[self.keys[0].slot])
+
+    def quadratic(self, matrix: Floats) -> Callable[[Rows, Block], Floats]:
+        """The function `remove(rows, block).quadratic(matrix)`."""
+        keys, wide = self.keys, sandwich(self.mixing, matrix)
+        if math.prod(self.means.shape) > limits.CELLS:
+
+            def spelt_out(rows: Rows, block: Block) -> Floats:
+                parts = slices(rows.size, 2_000_000 // rows.shape[1])
+                left = (self.remove(rows.take(at), block.take(at)).dense for at in parts)
+                return np.concatenate([(x * (matrix[0] @ x)).sum(axis=0) for x in left])
+
+            return spelt_out
+        images = self.means @ wide[0]
+        own = self.means.multiply(images).sum(axis=1)
+
+        def expanded(rows: Rows, block: Block) -> Floats:
+            rows, levels = widened(rows, block, keys[1:]), block.codes[keys[0].slot]
+            return rows.quadratic(wide) - 2 * rows._replace(group=levels).dot(images) + own[levels]
+
+        return expanded
 
 
 class Within(NamedTuple):
@@ -109,7 +133,7 @@ def absorb_dummies(
         null = vectors[:, values < _NULL]
         probe = np.zeros((1, width))
         probe[0, at] = null @ np.random.default_rng(0).choice([-1, 1], null.shape[1]) * scale[at]
-        left = _sum_of_squares(blocks, rows_of, effects.dot(probe))
+        left = weighted_sum(blocks, lambda block: effects.dot(rows_of(block), block, probe) ** 2)
         if _unclear(values) or left > _COLLINEAR**2 * null.shape[1]:
             return None
         gram[square] = _made_singular(scaled, null).scaled(1 / scales)
@@ -139,12 +163,10 @@ def _sums(
     return mirrored(halves)[0], sums.matrix()
 
 
-def _sum_of_squares(
-    blocks: Stream[Block], rows_of: Callable[[Block], Rows], of: Callable[[Rows, Block], Floats]
-) -> float:
+def weighted_sum(blocks: Stream[Block], values: Callable[[Block], Floats]) -> float:
     def total(block: Block) -> float:
-        squares = of(rows_of(block), block) ** 2
-        return float(squares.sum() if block.weights is None else squares @ block.weights)
+        found = values(block)
+        return float(found.sum() if block.weights is None else found @ block.weights)
 
     return blocks.map(total).reduce(float.__add__)
 

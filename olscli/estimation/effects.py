@@ -112,8 +112,8 @@ class Effects(NamedTuple):
         """The function `remove(rows, block).dot(vector)`, which spells out no dummies."""
         if not self.dummies:
             return lambda rows, block: self.remove(rows, block).dot(vector)
-        dot = self.dummies.dot(vector)
-        return lambda rows, block: dot(self.remove_from_dense(rows, block), block)
+        dot = self.dummies.dot
+        return lambda rows, block: dot(self.remove_from_dense(rows, block), block, vector)
 
 
 class Absorbed(NamedTuple):

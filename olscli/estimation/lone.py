@@ -24,8 +24,9 @@ def lone_columns(design: Design, used: Mask, blocks: Stream[Block], cluster: Key
             return np.zeros_like(used)
     nonzero, not_one = _clusters(design, blocks, cluster)
     lone = (nonzero == 1) | (not_one == 1)
-    for at, column in enumerate(design.columns):
-        if column.levels and len(column.term) == 1 and (alone := lone[:, at] & ~used[:, at]).any():
+    for at in np.flatnonzero((lone & ~used).any(axis=0)):
+        column, alone = design.columns[at], lone[:, at] & ~used[:, at]
+        if column.levels and len(column.term) == 1:
             # Each dummy is a comparison with this reference level.
             lone[np.ix_(alone, [c.term == column.term for c in design.columns])] = True
     lone[:, [0, -1]] = False
@@ -42,15 +43,20 @@ def _clusters(design: Design, blocks: Stream[Block], cluster: Key) -> Ints:
 
     def add(extremes: Ints, block: Block) -> None:
         rows, codes = design.rows(block), block.codes[slot].astype(np.int32, copy=False)
-        start = np.zeros(len(codes), np.intp) if block.group is None else block.group * width
+        # Columns that have met two clusters are settled, which soon leaves few rows to look at.
+        unsettled = extremes[:, 0] <= -extremes[:, 1]
         for at, values in rows.slots():
-            for (high, low), usual in zip(
-                extremes, (0, 1)[: 1 + isinstance(at, int)], strict=False
-            ):
-                differs = values != usual
-                cells, own = (start + at)[differs], codes[differs]
-                np.maximum.at(high, cells, own)
-                np.maximum.at(low, cells, -own)
+            dense = isinstance(at, int)
+            if dense and at in (0, width - 1):
+                continue
+            for usual, (high, low) in enumerate(extremes[: 1 + dense]):
+                if dense and not unsettled[usual, at::width].any():
+                    continue
+                cells = at + (np.intp(0) if block.group is None else block.group * np.intp(width))
+                chosen = np.flatnonzero(unsettled[usual].take(cells) & (values != usual))
+                cells = np.broadcast_to(cells, len(codes))[chosen]
+                np.maximum.at(high, cells, codes[chosen])
+                np.maximum.at(low, cells, -codes[chosen])
 
     extremes = blocks.fold(
         lambda: np.full((2, 2, groups * width), _NONE, np.int32), add, lambda a, b: np.maximum(a, b)

@@ -13,13 +13,14 @@ import numpy as np
 from olscli.estimation.dummies import widened
 from olscli.estimation.effects import layout
 from olscli.estimation.equation import Equation
-from olscli.sampling.blocks import Block, narrowed
+from olscli.sampling.blocks import Block
 from olscli.sampling.keys import Key
-from olscli.stats import covariance, sparse
+from olscli.stats import sparse
 from olscli.stats.arrays import Floats, Ints, Mask, distinct, ratio, sandwich, slices
 from olscli.stats.crossing import Crossing
 from olscli.stats.moments import products
 from olscli.stats.rows import Rows
+from olscli.stats.solve import Solution
 from olscli.stats.stream import Stream
 
 # The most sums that one pass holds, as a dense table and as a sparse one.
@@ -29,54 +30,45 @@ _ENTRIES = 3_000_000
 _FEW_LEVELS = 1_000
 
 
+Factor = Callable[[Block, Rows], Floats | Mask]  # of a block and its sparse rows
+
+
 class _Scores:
     """An equation's scores, in the basis that keeps them sparse unless that would cost digits."""
 
     def __init__(self, equation: Equation) -> None:
         self._equation, solution = equation, equation.solution
         self.means: Any = None  # of the wide rows over `first`; still to be taken out
-        self._dummies = dummies = equation.effects.dummies if equation.effects else None
+        self._keys: list[Key] = []
         self._whitener = None if solution.delicate else solution.whitener
-        if dummies:
+        if dummies := equation.dummies:
             self.first, mixing = dummies.keys[0], dummies.mixing
             self._keys, self.means = dummies.keys[1:], dummies.means
             if len(self.first.group) <= _FEW_LEVELS:
                 mixing = np.vstack([mixing, -(self.means @ mixing)])
                 self._keys, self.means = [*self._keys, self.first], None
             self._whitener = solution.whitener @ mixing.T
-            self._residuals = dummies.dot(solution.residual)
         basis = solution.whitener.mT if self._whitener is None else self._whitener
         self.shape = (len(basis), basis.shape[2])
 
-    def sized(self, blocks: Stream[Block]) -> Stream[Block]:
-        dense = not self._dummies and (self._equation.effects or self._whitener is None)
-        return narrowed(blocks, self.shape[1]) if dense else blocks
-
-    def of(self, block: Block) -> Rows:
+    def of(self, block: Block, factor: Factor | None = None) -> Rows:
         """Unless they are whitened, column 0 holds w·û itself."""
-        equation = self._equation
-        if not (equation.effects and self._dummies):
-            return covariance.scores(equation.rows(block), equation.solution)
-        rows = equation.effects.remove_from_dense(equation.raw(block), block)
-        factor = self._residuals(rows, block) * (1.0 if rows.weights is None else rows.weights)
-        return widened(rows, block, self._keys).scaled(factor)._replace(weights=None)
+        rows = self._equation.sparse_rows(block)
+        residuals = self._equation.residuals(block, rows)
+        residuals *= 1.0 if rows.weights is None else rows.weights
+        residuals *= factor(block, rows) if factor else 1.0
+        if self._whitener is None:
+            rows = self._equation.solution.whitened(rows)
+        return widened(rows, block, self._keys).scaled(residuals)._replace(weights=None)
 
     def whitened(self, meat: Floats) -> Floats:
         return meat if self._whitener is None else sandwich(self._whitener, meat)
 
 
-def row_meat(
-    equation: Equation,
-    blocks: Stream[Block],
-    factor: Callable[[Block], Floats | Mask] | None = None,
-) -> Floats:
+def row_meat(equation: Equation, blocks: Stream[Block], factor: Factor | None = None) -> Floats:
     """With each row as its own cluster, and its score times `factor`."""
-    scores = _Scores(equation)
-    blocks, width = scores.sized(blocks), scores.shape[1]
-
-    def rows_of(block: Block) -> Rows:
-        return scores.of(block).scaled(factor(block)) if factor else scores.of(block)
-
+    scores, blocks = _Scores(equation), equation.sized(blocks, sparse=True)
+    rows_of, width = partial(scores.of, factor=factor), scores.shape[1]
     if scores.means is None:
         return scores.whitened(products(blocks.map(rows_of), scores.shape))
 
@@ -98,7 +90,8 @@ def row_meat(
 def cluster_meat(equation: Equation, blocks: Stream[Block], clusters: Key) -> Floats:
     """For each group: (groups, whitened columns, whitened columns)."""
     scores = _Scores(equation)
-    blocks, (groups, width), count = scores.sized(blocks), scores.shape, len(clusters.group)
+    blocks = equation.sized(blocks, sparse=True)
+    (groups, width), count = scores.shape, len(clusters.group)
     meat = np.zeros((groups, width, width))
     large = groups == 1 and count * width > _CELLS // 4
     dense, slots = layout(blocks, scores.of) if large or scores.means is not None else ([], 0)
@@ -126,7 +119,7 @@ def crossed_meat(equation: Equation, blocks: Stream[Block], first: Key, second: 
         # Most pairs hold a single row, and need no sum.
         crossing = Crossing(part.map(pairs), (some.stop - some.start) * size, least=2)
         coded = part.map(partial(_with_cell, crossing, pairs))
-        meat = meat + row_meat(equation, coded, lambda block: block.codes[-1] < 0)
+        meat = meat + row_meat(equation, coded, lambda block, _: block.codes[-1] < 0)
         if len(crossing.cells):
             shared = coded.flat_map(lambda block: block.kept(block.codes[-1] >= 0))
             cells = Key(-1, first.group[some][crossing.cells // size], crossing.cells >= 0)
@@ -179,3 +172,8 @@ def _sparse_meat(scores: _Scores, blocks: Stream[Block], slot: int, some: slice)
         return sparse.gram(sums)
     parts = slices(count, _ENTRIES // 2 // width)
     return reduce(np.add, (sparse.gram(sums[part] - residuals[part] @ means) for part in parts))
+
+
+def whitened(equation: Equation) -> Solution:
+    """The solution, marked as one whose meat needs no more whitening."""
+    return equation.solution._replace(delicate=True)

@@ -4,10 +4,13 @@ The square of an epoch second is rounded by more than the curve that it adds to 
 """
 
 from collections import Counter
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
+from olscli.estimation.effects import Spread
+from olscli.estimation.model import Term
 from olscli.formula.syntax import Node, whole_number
 from olscli.stats.arrays import EPSILON, Floats
 from olscli.stats.double import Double
@@ -20,6 +23,10 @@ class Monomial(NamedTuple):
 
     constant: float
     degrees: Counter[int]  # by slot
+
+    @property
+    def is_product(self) -> bool:
+        return self.degrees.total() > 1
 
     def times(self, other: "Monomial") -> "Monomial":
         return Monomial(self.constant * other.constant, self.degrees + other.degrees)
@@ -34,7 +41,21 @@ class Monomial(NamedTuple):
         return np.where(np.abs(error) <= 4 * _HIGHEST * EPSILON * np.abs(rounded), error, 0.0)
 
 
-def monomial(node: Node, slots: dict[object, int]) -> Monomial | None:
+def monomials_of(terms: dict[int, Term]) -> dict[int, Monomial]:
+    """The terms that are powers or products, and those that they are made of. Both go by column."""
+    slots: dict[object, int] = {f.node.key: f.slot for term in terms.values() for f in term}
+    for factor in (f for term in terms.values() for f in term):
+        if factor.node.op == "^" and whole_number(factor.node.args[1]) == 1:
+            slots.setdefault(factor.node.args[0].key, factor.slot)
+    found = {
+        at: reduce(Monomial.times, filter(None, (_monomial(f.node, slots) for f in term)))
+        for at, term in terms.items()
+    }
+    multiplied = {slot for each in found.values() if each.is_product for slot in each.degrees}
+    return {at: each for at, each in found.items() if multiplied & each.degrees.keys()}
+
+
+def _monomial(node: Node, slots: dict[object, int]) -> Monomial | None:
     """In terms of the innermost parts of `node` that `slots` has, by their key."""
     return _expanded(node, slots) or (
         Monomial(1.0, Counter([slots[node.key]])) if node.key in slots else None
@@ -46,7 +67,7 @@ def _expanded(node: Node, slots: dict[object, int]) -> Monomial | None:
         return Monomial(float(node.value), Counter())
     if node.op not in ("I", "neg", "*", "/", "^"):
         return None
-    parts = [part for arg in node.args if (part := monomial(arg, slots))]
+    parts = [part for arg in node.args if (part := _monomial(arg, slots))]
     if len(parts) < len(node.args):
         return None
     if node.op == "^":
@@ -61,14 +82,13 @@ def _expanded(node: Node, slots: dict[object, int]) -> Monomial | None:
     return found if parts else None
 
 
-def shared_noise(
-    noise: Floats, monomials: dict[int, Monomial], means: Floats, variation: Floats, weight: Floats
-) -> Floats:
+def shared_noise(noise: Floats, monomials: dict[int, Monomial], spread: Spread) -> Floats:
     """The noise for `solve`, given that a variable's rounding moves all its powers together.
 
     A relative error e in x changes xᵏ by k·e·xᵏ. Most of that is the same k·e·mean in every row,
     which cancels in just the combinations of powers that nearly cancel themselves.
     """
+    weight, means, variation = spread
     slots = sorted({slot for found in monomials.values() for slot in found.degrees})
     degrees = np.zeros((noise.shape[1], len(slots)))
     for column, found in monomials.items():

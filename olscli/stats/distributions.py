@@ -73,10 +73,9 @@ def _beta(a: Floats, b: Floats, odds: Floats, log_beta: Floats) -> Floats:
 
 def _fraction(a: Floats, b: Floats, x: Floats, y: Floats) -> Floats:
     """DiDonato and Morris's continued fraction (1992), by Lentz's method."""
-    gap = a * y - b * x + 1
-    value = a * gap / (a + 1)
-    c: Floats = value
-    d: Floats = np.zeros_like(value)
+    gap: Floats = a * y - b * x + 1
+    value: Floats = a * gap / (a + 1)
+    c, d = value, np.zeros_like(value)
     found, left = np.empty_like(value), np.arange(len(value))
     for m in range(1, 100_000):
         reach = x / (a + (2 * m - 1))

@@ -74,21 +74,22 @@ class Double:
         return Double(self.high.mT, self.low.mT)
 
     def slices(self, out: Floats | None = None, owner: Ints | None = None) -> Floats:
-        """Three arrays that add up to this. Products of the first two sum without rounding.
+        """Three or more arrays that add up to this. Products of all but the last sum exactly.
 
         The sums run over the last axis, or over each owner's values. Each slice is rounded to 2⁻²⁶
         of their norm, so by Cauchy-Schwarz they fit 53 bits (Ozaki et al. 2012).
         """
         out = np.empty((3, *self.high.shape)) if out is None else out
         rest = self.high
-        for part in out[:2]:
+        for depth, part in enumerate(out[:-1], 1):
             squares = np.vecdot(rest, rest) if owner is None else np.bincount(owner, rest * rest)
             rounder = np.ldexp(1.5, np.frexp(np.sqrt(squares))[1] + 26)
             rounder = rounder[..., None] if owner is None else rounder[owner]
             np.add(rest, rounder, out=part)
             part -= rounder
-            rest = np.subtract(rest, part, out=out[2])
-        out[2] += self.low
+            rest = np.subtract(rest, part, out=out[-1])
+            if depth == 2:
+                rest += self.low
         return out
 
     def scaled(self, powers_of_two: Floats) -> "Double":

@@ -41,8 +41,8 @@ class Solution(NamedTuple):
     ssr: Floats
     rounding: Floats  # the input's rounding error, as a share of each column's residual
     delicate: bool  # whether products of unwhitened rows would lose digits
-    # The residual vector and the whitener, if even a row's product with them needs more digits.
-    exact: tuple[Double, Double] | None = None
+    # The further digits of `residual` and `whitener`, if even a row's product with them needs any.
+    lows: tuple[Floats, Floats] | None = None
 
     @property
     def residual(self) -> Floats:
@@ -50,17 +50,20 @@ class Solution(NamedTuple):
         return self.combinations[:, -1]
 
     def anchored(self, rows: Rows) -> Rows:
-        if self.exact or (self.delicate and rows.lows):
+        if self.lows or (self.delicate and rows.lows):
             return rows.minus_exactly(self.anchor)
         return rows.minus(self.anchor)
 
     def residuals(self, anchored: Rows) -> Floats:
-        return anchored.dot_exactly(self.exact[0]) if self.exact else anchored.dot(self.residual)
+        if not self.lows:
+            return anchored.dot(self.residual)
+        return anchored.dot_exactly(Double(self.residual, self.lows[0]))
 
     def whitened(self, anchored: Rows) -> Rows:
-        if not self.exact:
+        if not self.lows:
             return anchored.transformed(self.whitener)
-        dense = [anchored.dot_exactly(self.exact[1][:, at]) for at in range(self.kept.shape[1])]
+        whitener = Double(self.whitener, self.lows[1])
+        dense = [anchored.dot_exactly(whitener[:, at]) for at in range(self.whitener.shape[1])]
         return Rows.of(dense, anchored.group, len(self.kept))._replace(weights=anchored.weights)
 
 
@@ -106,9 +109,10 @@ def solve(moments: Moments, used: Mask, noise: Floats | None = None) -> Solution
     coefficients = np.where(kept, 0.0 - unanchored[:, -1], 0.0)
     whitener = combinations.high * inverse_norm
     inflation = times(whitener**2, squares).max()
-    exact = None
+    lows = None
     if inflation > _INFLATED and width <= 2 * _NARROW:
-        exact = combinations[:, -1], combinations * Double(inverse_norm)
+        rounded = combinations * Double(inverse_norm) - Double(whitener)
+        lows = combinations.low[:, -1], rounded.high
     return Solution(
         anchor=anchor,
         kept=kept,
@@ -121,7 +125,7 @@ def solve(moments: Moments, used: Mask, noise: Floats | None = None) -> Solution
         ssr=pivots[:, -1],
         rounding=np.sqrt(_squared_noise(whitener, noise)),
         delicate=bool(inflation > 1 / WELL_CONDITIONED),
-        exact=exact,
+        lows=lows,
     )
 
 

@@ -10,8 +10,8 @@ from numpy.linalg import lstsq, matrix_rank
 from numpy.testing import assert_allclose
 
 from olscli.estimation.effects import absorb, nested_levels
+from olscli.estimation.equation import Equation
 from olscli.estimation.meat import cluster_meat, crossed_meat, row_meat
-from olscli.estimation.model import Equation
 from olscli.sampling.blocks import Block
 from olscli.sampling.keys import Key, without_singletons
 from olscli.stats.moments import summarise
@@ -188,6 +188,8 @@ def any_dummies(request, monkeypatch):
             monkeypatch.setattr(f"olscli.estimation.meat.{name}", value)
         monkeypatch.setattr("olscli.stats.sparse._PENDING", 100)
         monkeypatch.setattr("olscli.stats.sparse._DENSE_CELLS", 1_000)
+    if request.param == "sparse, in ranges":
+        monkeypatch.setattr("olscli.limits.CELLS", 16 * 40 - ("nearly" not in request.node.name))
     return request.param
 
 
@@ -203,10 +205,10 @@ def with_category(block):
     [
         (0, "weighted"),
         (0, "nearly"),
-        (1, "plain"),
+        (1, "weighted"),
         (1, "nearly"),
         (2, "collinear"),
-        (3, "weighted"),
+        (3, "plain"),
     ],
 )
 def test_dummies_beside_effects_and_clusters(any_dummies, count, case):
@@ -225,7 +227,7 @@ def test_dummies_beside_effects_and_clusters(any_dummies, count, case):
         assert bool(effects.dummies) == ("sparse" in any_dummies and case != "nearly")
     else:
         effects, moments, noise = None, summarise(blocks.map(with_category), (1, 16), used), None
-    equation = Equation(with_category, effects, solve(moments, used, noise))
+    equation = Equation(with_category, effects, solve(moments, used, noise), np.array([n]))
     solution, kept = equation.solution, equation.solution.kept[0]
     assert kept[1:].sum() == 13 - (case == "collinear")
 
@@ -238,6 +240,9 @@ def test_dummies_beside_effects_and_clusters(any_dummies, count, case):
         )
     inverse = np.linalg.pinv(table[:, kept])
     assert_allclose(solution.coefficients[0, kept], inverse @ table[:, -1], rtol=1e-7)
+    if count == 1:
+        hat = (table[:, kept] * inverse.T).sum(axis=1) + (d * np.linalg.pinv(d).T).sum(axis=1)
+        assert_allclose(equation.sparse_leverage()(block, equation.sparse_rows(block)), hat)
     influence = inverse * (table[:, -1] - table[:, kept] @ inverse @ table[:, -1])
     for clusters, meat in [
         (np.arange(n), row_meat(equation, blocks)),

@@ -26,6 +26,7 @@ class Covariance(NamedTuple):
     lone: Mask | None = None  # the columns whose coefficients have no variance of this kind
     own_df: Callable[[Floats], Floats] | None = None  # of whitened combinations, if theirs differ
     unshared: Floats | None = None  # Σ vv' over the directions that one cluster alone identifies
+    correction: Floats | float = 1.0  # the small-sample factor that `middle` includes
 
     def of_combinations(self, whitened: Floats) -> Floats:
         """Variances of combinations, given as (groups, combinations, columns). NaN if unknown."""
@@ -82,11 +83,18 @@ def scores(rows: Rows, solution: Solution, kind: str = "hc0", hat: Floats | None
 def from_meat(solution: Solution, meat: Floats, correction: Floats | float, df: Ints) -> Covariance:
     """The sandwich around Σ ss', where each s is a score or a sum of scores."""
     middle = meat if solution.delicate else sandwich(solution.whitener, meat)
+    return from_whitened(solution, middle, correction, df)
+
+
+def from_whitened(
+    solution: Solution, middle: Floats, correction: Floats | float, df: Ints
+) -> Covariance:
+    """The same, from scores that are already whitened."""
     # A perfect fit leaves only rounding in its residuals.
     scale = np.where(df > 0, correction * (solution.ssr > 0), np.nan)
     middle = middle * scale[:, None, None]
     size = np.fmax(np.abs(diagonal(middle)).max(axis=1), ratio(solution.ssr, df))
-    return Covariance(middle, df, floor=_ROUNDING * size)
+    return Covariance(middle, df, floor=_ROUNDING * size, correction=correction)
 
 
 def heteroskedastic(solution: Solution, meat: Floats, kind: str, n: Ints, df: Ints) -> Covariance:

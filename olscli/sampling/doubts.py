@@ -138,13 +138,6 @@ def _settle_text(
     if held or (others and mode == "merged"):
         return []
     message = f"No row has {quoted(text)} in {quoted(name)}."
-    if mode != "exact" and (advice := _encoding_advice(dataset, text)):
+    if mode != "exact" and (advice := dataset.encoding_advice(text)):
         raise DataError(f"{message} {advice}")
     return [Note(code="absent_text", message=message)]
-
-
-def _encoding_advice(dataset: Dataset, text: str) -> str:
-    encoding = dataset.first.table.details().get("encoding", "utf-8")
-    if text.isascii() or dataset.reading.encoding or str(encoding).startswith("utf"):
-        return ""
-    return f"The file was read as {encoding}; if that is wrong, add --encoding."

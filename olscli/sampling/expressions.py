@@ -130,13 +130,12 @@ class Compiler:
 
     def _date_part(self, node: Node) -> pl.Expr:
         (arg,) = node.args
-        value = self._number(arg).floor().cast(pl.Int32, strict=False)
-        if self.kind(arg) == Kind.DATE:
-            return getattr(value.cast(pl.Date).dt, node.op)().cast(pl.Float64)
-        raise UsageError(
-            f"{node.op}() needs a date, and {quoted(arg.name)} holds plain numbers. If they are "
-            "dates such as 20240131, add --date-format %Y%m%d"
-        )
+        if _is_cell(arg) and arg.columns and self.kind(arg) == Kind.NUMBER:  # such as 20240131
+            arg = _as_date(arg)
+        days = self._number(arg).floor().cast(pl.Int32, strict=False)
+        if self.kind(arg) != Kind.DATE:
+            raise UsageError(f"{node.op}() needs a date, and {quoted(arg.name)} is not one.")
+        return getattr(days.cast(pl.Date).dt, node.op)().cast(pl.Float64)
 
     def _text(self, node: Node) -> pl.Expr:
         if node.op in ("text", "number"):
@@ -220,6 +219,12 @@ class Compiler:
 def _is_cell(node: Node) -> bool:
     """Whether it is read, not computed."""
     return node.op in ("column", "date", SHIFTED, *PLACES) and not is_truth(node)
+
+
+def _as_date(cell: Node) -> Node:
+    if cell.op == SHIFTED:
+        return cell._replace(args=(_as_date(cell.args[0]),))
+    return Node("date", (cell,), text=cell.text)
 
 
 def _own_columns(node: Node) -> Iterator[str]:

@@ -13,6 +13,7 @@ import polars as pl
 from olscli.errors import DataError, UsageError
 from olscli.parallel import in_order
 from olscli.reading.dataset import Dataset
+from olscli.reading.guesses import Complain
 from olscli.reading.reader import Batch
 from olscli.reading.table import RowIds, id_array
 from olscli.reading.values.kinds import Kind
@@ -30,7 +31,6 @@ from olscli.stats.arrays import Floats, Ints
 from olscli.stats.stream import Stream
 
 T = TypeVar("T")
-Complain = Callable[[str, str], None]
 
 
 class _Stored(NamedTuple):

@@ -12,12 +12,12 @@ import polars as pl
 
 from olscli import __version__, progress
 from olscli.errors import DataError, OlsError, UsageError, import_extra
-from olscli.reading.dataset import Dataset
+from olscli.reading.dataset import Dataset, Findings
 from olscli.reading.formats.columnar import Columnar
+from olscli.reading.guesses import Decided
 from olscli.reading.names import Wanted
 from olscli.reading.reader import Batch
 from olscli.reading.sources import Source
-from olscli.results import Note, distinct_notes
 from olscli.sampling.blocks import Block
 from olscli.sampling.dictionary import Labels
 from olscli.sampling.plan import Plan
@@ -48,6 +48,7 @@ class Part(NamedTuple):
     source: Source
     reading: Reading
     wanted: Wanted
+    decided: Decided
     rows: range | None
 
     def open(self) -> Dataset:
@@ -60,7 +61,7 @@ class Part(NamedTuple):
             ) from None
         if state != source.state:
             raise DataError(f"{source.path} is not the same file on a worker, or it has changed.")
-        dataset = Dataset([source], self.reading, self.wanted)
+        dataset = Dataset([source], self.reading, self.wanted, self.decided, part=True)
         if isinstance(dataset.first.table, Columnar):
             dataset.first.table.part = self.rows
         return dataset
@@ -78,12 +79,12 @@ class Cluster:
         self.labels: Known = []
 
     def read_sample(self, summarise: Summariser | None) -> Sample:
-        surveys, seen, notes = zip(*self._map(_survey, self.plan, summarise), strict=True)
+        surveys, seen, findings = zip(*self._map(_survey, self.plan, summarise), strict=True)
         tables = [
             pl.concat(frames, how="diagonal_relaxed").group_by("label", maintain_order=True).sum()
             for frames in zip(*seen, strict=True)
         ]
-        self.dataset.notes = distinct_notes(note for part in notes for note in part)
+        self.dataset.conclude(self.plan.fields, findings)
         self.labels = [(table["label"], np.arange(len(table), dtype=np.int32)) for table in tables]
         sample = sample_of(self.dataset, self.plan, reduce(Survey.merge, surveys), tables, self)
         self.labels = [(v.raw, v.of_code) for v in (*sample.levels, sample.groups) if v]
@@ -162,7 +163,7 @@ def _check_workers(client: Any, address: str) -> None:
 def _parts(dataset: Dataset, source: Source) -> list[Part]:
     if source.state is None:
         raise UsageError(f"Workers cannot read {source.name}. With --scheduler, name files.")
-    whole = Part(source, dataset.reading, dataset.wanted, None)
+    whole = Part(source, dataset.reading, dataset.wanted, dataset.decided, None)
     if source.open()[1][:4] != b"PAR1" or source.compression:
         return [whole]
     table = dataset.open(source).table
@@ -182,8 +183,8 @@ def _work(part: bytes, job: bytes) -> Any:
 
 def _survey(
     dataset: Dataset, plan: Plan, summarise: Summariser | None
-) -> tuple[Survey, list[pl.DataFrame], list[Note]]:
-    return *survey(partial(dataset.map, plan.fields), plan, summarise, None), dataset.notes
+) -> tuple[Survey, list[pl.DataFrame], Findings]:
+    return *survey(partial(dataset.map, plan.fields), plan, summarise, None), dataset.findings
 
 
 def _pass(dataset: Dataset, plan: Plan, labels: Known, run: Callable[[Iterable[Block]], S]) -> S:

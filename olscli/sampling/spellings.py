@@ -87,7 +87,9 @@ def moments(labels: pl.Series, first: str, given: str | None) -> pl.Series:
     if given:
         days = dates.parse(labels, first, given)
     # Days cannot tell nanoseconds apart.
-    shaped = labels.str.contains(dates.SHAPE) & ~labels.str.contains(r"[.][0-9]{6}0*[1-9]")
+    shaped = labels.str.contains(f"{dates.COMPACT}|{dates.SHAPE}") & ~labels.str.contains(
+        r"[.][0-9]{6}0*[1-9]"
+    )
     rest = (shaped & days.is_null()).arg_true()
     rest = rest.gather(labels.gather(rest).arg_sort())  # The order of the rows must not matter.
     days.scatter(rest, dates.parse(labels.gather(rest), first, None))

@@ -45,7 +45,7 @@ def levels_of(
     for column, labels in zip(columns, parts_in(seen["label"], len(columns)), strict=True):
         labels = canonical(labels)
         meaning: Meaning | None = bare_labels if mode == "merged" else None
-        if plan.kind(column) == Kind.DATE and labels.dtype == pl.String:
+        if _holds_dates(plan.kind(column), labels):
             meaning = _calendar(column, labels, dataset.reading.date_format)
             labels = one_spelling(labels, meaning(labels))
         elif mode != "exact" and len(twins := lookalikes(labels)):
@@ -58,6 +58,13 @@ def levels_of(
         values.append(labels)
         meanings.append(meaning if labels.dtype == pl.String else None)
     return Levels(seen, values, meanings)
+
+
+def _holds_dates(kind: Kind, labels: pl.Series) -> bool:
+    """A column that starts as 20240131 is taken for numbers, but may go on as 2024-01-31."""
+    if labels.dtype != pl.String or kind == Kind.TEXT:
+        return False
+    return kind == Kind.DATE or labels.str.contains(dates.SHAPE).any()
 
 
 def _calendar(column: Node, labels: pl.Series, given: str | None) -> Meaning:

@@ -70,6 +70,7 @@ def test_a_day_is_one_label_whatever_its_unit_or_spelling(cli):
         pl.Series(days, dtype=pl.Datetime("ms", "UTC")),
         [day.strftime("%m/%d/%Y") for day in days],
         [day.strftime("%d %b %Y") for day in days],
+        [int(day.strftime("%Y%m%d")) for day in days],
     ]
     files = [
         cli.write({"y": [at, 2, 7], "day": cells}, f"{at}.parquet")

@@ -44,6 +44,10 @@ def test_values(values, text, expected):
     assert values(TEXT, text) == pytest.approx(kept, rel=1e-14)
 
 
+def test_a_number_such_as_20240131_has_a_month(values):
+    assert values("d\n20240131\n20231205\n", "month(d) + d % 100") == {2: 32, 3: 17}
+
+
 def test_computed_labels(sample):
     found = sample(TEXT, keys=["lower(s)", 'if(x > 1, "high", "low")', "year(d)", "x % 2"])
     assert [levels.names() for levels in found.levels] == [
@@ -57,6 +61,7 @@ def test_computed_labels(sample):
         ("log1p(2 * x)", r"line 2.*--where '2 \* x > -1'"),
         ("x % z", "z is zero in 1 row, first at d.csv, line 5"),
         ("max(sqrt(x), 0)", "x is negative"),
+        ("year(x)", "line 2.*not a date"),
         ("round(x, z)", "whole digits"),
         ("lower(x) == 'a'", "not text"),
         ("lower(s) + 1", "holds text"),

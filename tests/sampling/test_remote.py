@@ -102,6 +102,7 @@ def test_gives_the_local_answer(cli, cluster, parts, options):
     ("last", "options", "message"),
     [
         ("4,-999,a", "", "b.csv, line 3: -999"),
+        ("4,5%,a", "", "b.csv, line 3"),
         ("4,2,A", "--cluster g", "'A' (b.csv, line 3)"),
         ("4,2,c", '--where g!="C"', "b.csv, line 3 has 'c'"),
     ],
@@ -114,6 +115,13 @@ def test_doubts_are_refused_as_they_are_locally(cli, cluster, last, options, mes
     arguments = ["fit", *files, "-f", "y ~ x", *options.split()]
     assert message in cli.refusal(*arguments)
     assert cli.refusal(*arguments, "--scheduler", cluster[0]) == cli.refusal(*arguments)
+
+
+def test_what_one_worker_finds_holds_for_all(cli, cluster):
+    first = cli.write("y,g\n1,\n3,\n", "a.csv")
+    second = cli.write("y,g\n2,a\n4,a\n9,b\n", "b.csv")
+    remote = cli.json("fit", first, second, "-f", "y ~ g", "--scheduler", cluster[0])
+    assert remote["coefficients"]["g[b]"]["estimate"] == pytest.approx(6)
 
 
 def test_spellings_are_merged_across_workers(cli, cluster):

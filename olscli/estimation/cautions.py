@@ -10,6 +10,7 @@ from olscli.phrases import listed
 from olscli.results import Note
 from olscli.stats import inference
 from olscli.stats.arrays import Mask, diagonal
+from olscli.stats.solve import Solution
 
 
 def cautions(fit: Fit) -> dict[int, list[Note]]:
@@ -24,18 +25,19 @@ def cautions(fit: Fit) -> dict[int, list[Note]]:
         for group in np.flatnonzero(groups & standing).tolist():
             notes[group].append(note)
 
-    for group, column in np.argwhere((fit.used & ~solution.kept)[:, :-1] & standing[:, None]):
-        notes[int(group)].append(Note(code="collinear", message=_repeats(fit, group, column)))
+    plain = fit.stages.ols.solution if fit.stages else solution
+    for group, column in np.argwhere((fit.used & ~plain.kept)[:, :-1] & standing[:, None]):
+        notes[int(group)].append(Note("collinear", why_dropped(fit, plain, group, column)))
     for factor in model.categories:
         single = (fit.counts.levels[factor.slot] > 0).sum(axis=1) == 1
         add(single, "collinear", f"{factor.name} has a single level, so it adds nothing.")
-    inflation = diagonal(solution.whitener) ** 2 * fit.products.moments.variation()
+    inflation = diagonal(plain.whitener) ** 2 * fit.products.moments.variation()
     for column in np.flatnonzero(
-        (inflation > 1e12).any(axis=0) | (solution.rounding > 1e-5).any(axis=0)
+        (inflation > 1e12).any(axis=0) | (plain.rounding > 1e-5).any(axis=0)
     ):
         computed = any(factor.node.args for factor in fit.design.columns[column].term)
         add(
-            (inflation[:, column] > 1e12) | (computed & (solution.rounding[:, column] > 1e-5)),
+            (inflation[:, column] > 1e12) | (computed & (plain.rounding[:, column] > 1e-5)),
             "near_collinear",
             f"{names[column]} very nearly repeats the terms before it, so rounding in the data "
             "moves its coefficient. For a power, centre first, as in I((x - 2000)^2).",
@@ -57,15 +59,15 @@ def cautions(fit: Fit) -> dict[int, list[Note]]:
     for groups, note in fit.variance.cautions:
         add(groups, note.code, note.message)
     unknown = np.isnan(inference.variances(solution, fit.covariance)) & solution.kept
+    lone = fit.covariance.rests_on_one(solution.root.mT)
+    lone |= False if fit.covariance.lone is None else fit.covariance.lone
     for group in np.flatnonzero(unknown.any(axis=1) & standing & (fit.df > 0)).tolist():
-        notes[group] += _no_errors(fit, group, unknown[group])
+        notes[group] += _no_errors(fit, unknown[group], unknown[group] & lone[group])
     return notes
 
 
-def _no_errors(fit: Fit, group: int, unknown: Mask) -> list[Note]:
-    covariance = fit.covariance
-    lone = unknown & (False if covariance.lone is None else covariance.lone[group])
-    zero = "zero but for rounding" + ", or negative" * (covariance.unrepaired is not None)
+def _no_errors(fit: Fit, unknown: Mask, lone: Mask) -> list[Note]:
+    zero = "zero but for rounding" + ", or negative" * (fit.covariance.unrepaired is not None)
     causes = {
         "one cluster alone sets it apart from the rest, and clustering cannot measure the noise in "
         "one cluster": lone,
@@ -82,10 +84,10 @@ def _no_errors(fit: Fit, group: int, unknown: Mask) -> list[Note]:
     ]
 
 
-def _repeats(fit: Fit, group: int, column: int) -> str:
+def why_dropped(fit: Fit, solution: Solution, group: int, column: int) -> str:
     names = fit.design.names
-    squares = np.abs(diagonal(fit.products.moments.about(fit.solution.anchor).gram.high)[group])
-    shares = np.abs(fit.solution.combinations[group, column]) * np.sqrt(squares)
+    squares = np.abs(diagonal(fit.products.moments.about(solution.anchor).gram.high)[group])
+    shares = np.abs(solution.combinations[group, column]) * np.sqrt(squares)
     others = [names[at] for at in np.flatnonzero(shares[:column] > 1e-7 * shares[column])]
     within = fit.absorbed and squares[column] <= 1e-14 * fit.spread.variation[group, column]
     if fit.spread.variation[group, column] == 0:

@@ -1,7 +1,7 @@
 """From models and their sample to fits."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any
 
 import numpy as np
@@ -107,7 +107,8 @@ def _fit(
     sample: Sample,
 ) -> Fit:
     model, groups, grouped = design.model, design.shape[0], bool(sample.groups)
-    used, contrasted, solution = referred(design, products, used, references)
+    instruments = used & design.instruments
+    used, contrasted, solution = referred(design, products, used & ~instruments, references)
     equation = Equation(design.rows, products.effects, solution, counts.n)
     sums = decompose(products.moments, used, solution, bool(model.absorb))
     absorbed, clusters = (
@@ -121,12 +122,17 @@ def _fit(
     variance = errors.of(equation, model, sample)
     if clusters:
         keys = (sample.keys[slot] for slot in model.clusters.values())
-        lone = np.any([lone_columns(design, used, sample.blocks, key) for key in keys], axis=0)
+        lone = np.any([lone_columns(design, used | instruments, sample.blocks, k) for k in keys], 0)
         variance = variance._replace(covariance=variance.covariance._replace(lone=lone))
-    return Fit(
+    fit = Fit(
         design, products, equation, errors, variance, sums, used, counts, references, contrasted,
         absorbed, clusters, grouped, failures,
     ).failing(variance.failures)  # fmt: skip
+    if not model.endogenous:
+        return fit
+    from olscli.estimation.instruments import instrumented
+
+    return instrumented(fit, instruments, sample)
 
 
 def _counts(sample: Sample, groups: int, sizes: dict[int, int]) -> Counts:
@@ -151,7 +157,9 @@ def _counts(sample: Sample, groups: int, sizes: dict[int, int]) -> Counts:
 
 
 def _check_precision(model: Model, sample: Sample) -> None:
-    for factor in (f for f in (*model.factors, model.y) if not f.categorical):
+    for factor in (
+        f for f in (*model.factors, *chain(*model.instruments), model.y) if not f.categorical
+    ):
         low, high = sample.tally.low[factor.slot], sample.tally.high[factor.slot]
         size = max(-low, high)
         if size > 2**53 and high - low < 1e-9 * size:

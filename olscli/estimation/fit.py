@@ -1,7 +1,7 @@
 """A fitted model, for every --by group at once."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -17,11 +17,24 @@ from olscli.stats.covariance import Covariance
 from olscli.stats.inference import Decomposition, Estimates
 from olscli.stats.solve import Solution
 
+if TYPE_CHECKING:
+    from olscli.stats.exclusion import Exclusion
+    from olscli.stats.two_stage import ReducedForm
+
 
 class Counts(NamedTuple):
     n: Ints
     log_weights: Floats
     levels: dict[int, Floats]  # for each category, by key: rows in (group, level)
+
+
+class Stages(NamedTuple):
+    """What a fit with instruments has besides."""
+
+    ols: "Fit"  # the same terms, on the same rows
+    reduced: "ReducedForm"
+    first: list["Exclusion"]  # of the instruments, for each of `reduced.endogenous`
+    conditional_f: Floats  # (groups, those columns): F, given the other endogenous columns
 
 
 class Fit(NamedTuple):
@@ -44,6 +57,7 @@ class Fit(NamedTuple):
     clusters: dict[str, Ints]
     grouped: bool
     failures: Mapping[int, str]  # the groups that have no fit, and why
+    stages: Stages | None = None
 
     @property
     def model(self) -> Model:

@@ -1,0 +1,153 @@
+"""From a least-squares fit and its instruments to two-stage least squares."""
+
+from collections.abc import Iterator
+from itertools import compress
+
+import numpy as np
+
+from olscli.estimation.cautions import why_dropped
+from olscli.estimation.covariances.base import Caution
+from olscli.estimation.fit import Fit, Stages
+from olscli.formula.terms import term_name
+from olscli.phrases import counted, listed
+from olscli.results import Note
+from olscli.sampling.sample import Sample
+from olscli.stats.arrays import Floats, Mask, ratio
+from olscli.stats.exclusion import Exclusion
+from olscli.stats.inference import decompose
+from olscli.stats.solve import Solution
+from olscli.stats.two_stage import ReducedForm, reduced_form, second_stage
+
+WEAK_F = 10  # Staiger and Stock's rule of thumb
+
+
+def instrumented(ols: Fit, instruments: Mask, sample: Sample) -> Fit:
+    """`ols` has the model's regressors, and products that hold the instruments as well."""
+    model, products = ols.model, ols.products
+    inside = np.array([column.term in model.endogenous for column in ols.design.columns])
+    endogenous = ols.solution.kept & inside
+    columns = np.flatnonzero(endogenous.any(axis=0)).tolist()
+    reduced = reduced_form(
+        products.moments, products.noise, ols.used & ~inside, columns, instruments
+    )
+    solution = second_stage(reduced, ols.solution)
+    fit = ols.failing(dict(_unidentified(ols, reduced, solution, inside, instruments)))
+
+    equation = ols.equation._replace(solution=solution)
+    variance = ols.errors.of(equation, model, sample)
+    if (lone := ols.covariance.lone) is not None:
+        # Instruments that each set one cluster apart do the same to what they alone identify.
+        few = (reduced.excluded & ~lone).sum(axis=1) < endogenous.sum(axis=1)
+        lone = lone | (endogenous & few[:, None])
+        variance = variance._replace(covariance=variance.covariance._replace(lone=lone))
+    stages = _stages(ols, reduced, solution, sample)
+    cautions = [*variance.cautions, *_cautions(stages, instruments)]
+    sums = ols.sums._replace(
+        explained=ols.sums.total - solution.ssr,
+        residual=solution.ssr,
+        level=decompose(products.moments, ols.used, solution, bool(model.absorb)).level,
+    )
+    return fit._replace(
+        equation=equation, variance=variance._replace(cautions=cautions), sums=sums, stages=stages
+    ).failing(variance.failures)
+
+
+def exclusion(fit: Fit, solution: Solution, columns: Mask, sample: Sample) -> Exclusion:
+    """The test of another regression's last columns, with the fit's own kind of errors."""
+    variance = fit.errors.of(fit.equation._replace(solution=solution), fit.model, sample)
+    known = np.ones(len(columns), bool)
+    if fit.covariance.lone is not None:
+        known = ~(fit.covariance.lone & columns).any(axis=1)
+    known[list(variance.failures)] = False
+    return Exclusion.of(solution, variance.covariance, columns, known)
+
+
+def _stages(ols: Fit, reduced: ReducedForm, solution: Solution, sample: Sample) -> Stages:
+    at, groups = reduced.endogenous, len(ols.n)
+
+    def test(weights: Floats) -> Exclusion:
+        outcome = reduced.of(np.append(weights, np.zeros((groups, 1)), axis=1))
+        return exclusion(ols, outcome, reduced.excluded, sample)
+
+    first = [test(np.tile(unit, (groups, 1))) for unit in np.eye(len(at))]
+    # Sanderson and Windmeijer's F is for a column's 2SLS residual on the other endogenous ones,
+    # whose weights are that column's row of (X̂'X̂)⁻¹.
+    root = solution.root[:, :, at]
+    given = [test(weights) for weights in (root.mT @ root).swapaxes(0, 1)] if at[1:] else first
+    instruments, others = reduced.excluded.sum(axis=1), solution.kept[:, at].sum(axis=1) - 1
+    scale = ratio(instruments, instruments - others)[:, None]
+    return Stages(
+        ols, reduced, first, np.array([t.f() for t in given]).reshape(-1, groups).T * scale
+    )
+
+
+def _unidentified(
+    ols: Fit, reduced: ReducedForm, solution: Solution, inside: Mask, instruments: Mask
+) -> Iterator[tuple[int, str]]:
+    names, endogenous = ols.design.names, ols.solution.kept & inside
+    needed, given = endogenous.sum(axis=1), reduced.excluded.sum(axis=1)
+    first_k = ols.equation._replace(solution=reduced.basis).k
+    lost = endogenous & ~solution.kept
+
+    def dropped(source: Solution, group: int, columns: Mask) -> str:
+        at = np.flatnonzero(columns & ~source.kept[group])[:3].tolist()
+        return "".join(f" {why_dropped(ols, source, group, column)}" for column in at)
+
+    def reason(group: int) -> str:
+        if not needed[group]:
+            return (
+                f"Nothing of {listed(map(term_name, ols.model.endogenous))} is left to instrument."
+                + dropped(ols.solution, group, ols.used[group] & inside)
+            )
+        if ols.n[group] <= first_k[group]:
+            return (
+                f"The first stage would fit {counted(ols.n[group], 'row')} exactly, so it removes "
+                "no bias. Use more rows, or fewer instruments or terms."
+            )
+        if given[group] < needed[group]:
+            return (
+                f"Too few instruments: {counted(given[group], 'instrument')} for "
+                f"{counted(needed[group], 'endogenous term')} "
+                f"({listed(compress(names, endogenous[group]))}), and each term needs one."
+                + dropped(reduced.basis, group, instruments[group])
+            )
+        return (
+            f"The instruments do not move {listed(compress(names, lost[group]))} once the other "
+            "terms are held fixed, so its effect cannot be estimated. Use another instrument."
+        )
+
+    failed = (needed == 0) | (ols.n <= first_k) | (given < needed) | lost.any(axis=1)
+    return ((group, reason(group)) for group in np.flatnonzero(failed).tolist())
+
+
+def _cautions(stages: Stages, instruments: Mask) -> Iterator[Caution]:
+    ols, reduced, _, strength = stages
+    said: dict[Note, list[int]] = {}
+    for group, column in np.argwhere(instruments & ~reduced.excluded).tolist():
+        message = f"The instrument {why_dropped(ols, reduced.basis, group, column)}"
+        said.setdefault(Note("instrument_dropped", message), []).append(group)
+    for note, groups in said.items():
+        yield np.isin(np.arange(len(ols.n)), groups), note
+
+    kept = ols.solution.kept[:, reduced.endogenous]
+    single = kept.sum(axis=1) == 1
+    for at, column in enumerate(reduced.endogenous):
+        weak, name = kept[:, at] & (strength[:, at] < WEAK_F), ols.design.names[column]
+        yield weak & single, _weak(name, "first-stage", " Trust the Anderson-Rubin interval.")
+        yield weak & ~single, _weak(name, "conditional", "")
+    yield (
+        (kept & np.isnan(strength) & (reduced.ssr[:, :-1] > 0)).any(axis=1),
+        Note(
+            "no_first_stage_f",
+            "The instruments' strength cannot be tested with these standard errors: there are too "
+            "few clusters for them, or one of them sets a single cluster or row apart.",
+        ),
+    )
+
+
+def _weak(name: str, kind: str, advice: str) -> Note:
+    return Note(
+        "weak_instruments",
+        f"The instruments are weak for {name}: its {kind} F is below {WEAK_F}, so the estimate may "
+        f"be far off and its t test and interval mislead.{advice}",
+    )

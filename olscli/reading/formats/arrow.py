@@ -15,6 +15,7 @@ from olscli.reading.sources import Source
 
 # polars panics at these: zones that are offsets, calendar intervals, and some rare layouts.
 _NOT_IN_POLARS = re.compile(r"tz=[-+]|_interval\b|decimal256|_union<|run_end_encoded<|list_view<")
+_UUID = r"(.{8})(.{4})(.{4})(.{4})(.{12})"
 _END = b"\xff\xff\xff\xff\0\0\0\0"
 
 
@@ -29,7 +30,10 @@ def column_from(array: Any, field: Any, category: bool = False) -> Stored:
         field = pa.field("", array.type)
     # The field carries the name of an extension type that pyarrow has not been told of.
     batch = pa.RecordBatch.from_arrays([array], schema=pa.schema([field.with_type(array.type)]))
-    return ordinary(pl.DataFrame(batch).to_series(), category)
+    cells = pl.DataFrame(batch).to_series()
+    if isinstance(type_, pa.UuidType):  # polars takes it for plain bytes.
+        cells = cells.bin.encode("hex").str.replace(_UUID, "$1-$2-$3-$4-$5")
+    return ordinary(cells, category)
 
 
 def gathered(batches: Iterable[Any], size: int) -> Iterator[list[Stored]]:

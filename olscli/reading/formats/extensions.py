@@ -11,7 +11,6 @@ _WEEKDAYS = ["SUN", "MON", "TUE", "WED", "THU", "FRI", "SAT"]
 _MONTHS_IN = {"Y": 12, "A": 12, "Q": 3, "M": 1}
 _MICROSECONDS_IN = {"h": 3_600_000_000, "min": 60_000_000, "s": 1_000_000, "ms": 1_000, "us": 1}
 _OLD_UNITS = {"H": "h", "T": "min", "S": "s", "L": "ms", "U": "us", "N": "ns"}
-_UUID = r"(.{8})(.{4})(.{4})(.{4})(.{12})"
 
 
 def ordinary(cells: pl.Series, category: bool = False) -> Stored:
@@ -22,8 +21,6 @@ def ordinary(cells: pl.Series, category: bool = False) -> Stored:
         elif name == "pandas.interval":
             closed = json.loads(dtype.ext_metadata() or "")["closed"]
             cells, category = _intervals(cells, closed), True
-        elif name == "arrow.uuid":
-            cells, category = cells.bin.encode("hex").str.replace(_UUID, "$1-$2-$3-$4-$5"), True
         elif name == "arrow.bool8":
             cells = cells != 0
     if cells.dtype == pl.Null:

@@ -42,9 +42,13 @@ def uncalculated(archive: ZipFile, sheet: str) -> list[Cell]:
 
 def open_document_merges(archive: ZipFile, sheet: str) -> list[tuple[Cell, Cell]]:
     merges = []
-    for (row, column), cell in _open_document_cells(archive, sheet, b"-spanned"):
-        down, across = (_count(cell, f"{axis}-spanned") - 1 for axis in ("rows", "columns"))
-        if down or across:
+    cells = list(_open_document_cells(archive, sheet, b"-spanned"))
+    covered = {place for place, cell in cells if cell.tag == f"{_TABLE}covered-table-cell"}
+    for (row, column), cell in cells:
+        down = _count(cell, "rows-spanned") - 1
+        # pandas writes spans that are too long, over cells that it does not mark as covered.
+        across = _count(cell, "columns-spanned") - 1 if (row, column + 1) in covered else 0
+        if down > 0 or across > 0:
             merges.append(((row, column), (row + down, column + across)))
     return merges
 

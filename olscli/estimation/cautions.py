@@ -32,6 +32,7 @@ def cautions(fit: Fit) -> dict[int, list[Note]]:
         single = (fit.counts.levels[factor.slot] > 0).sum(axis=1) == 1
         add(single, "collinear", f"{factor.name} has a single level, so it adds nothing.")
     inflation = diagonal(plain.whitener) ** 2 * fit.products.moments.variation()
+    inflation[:, list(fit.design.monomials)] = 0  # Their digits are exact.
     for column in np.flatnonzero(
         (inflation > 1e12).any(axis=0) | (plain.rounding > 1e-5).any(axis=0)
     ):

@@ -85,6 +85,7 @@ def _for_each_outcome(
         np.pad(used, ((0, 0), (0, len(others))), constant_values=True),
         [sample.keys[slot] for slot in first.absorb.values()],
     )
+    products = products.with_powers(design.monomials)
     for at, model in enumerate(models, width - 1):
         _check_precision(model, sample)
         own = products.select([*range(width - 1), at]) if others else products

@@ -105,7 +105,7 @@ def _overidentification(
     beyond = np.eye(reached.shape[2]) - reached.mT @ reached
     f = wald(times(beyond, test.estimate), sandwich(beyond, test.unrepaired), spare, test.floor)
     classical = errors.name == "classical"
-    statistic = f * spare * (ratio(fit.n, fit.df) if classical else test.correction)
+    statistic = f * spare * (ratio(fit.n, test.df_residual) if classical else test.correction)
     name = "sargan" if classical else "hansen"
     return [
         Overidentification(name, value, chi2_tail(value, df), df) if df > 0 else None

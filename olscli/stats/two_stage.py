@@ -47,6 +47,7 @@ class ReducedForm(NamedTuple):
             combinations=combinations,
             projection=times(self.projections.mT, weights),
             ssr=_squares(self.moments, combinations[:, -1]) * ~perfect,
+            lows=None,
         )
 
 
@@ -58,7 +59,7 @@ def reduced_form(
     used[:, -1] = True
     if not used[:, 0].any():
         moments = moments.about(np.zeros_like(moments.anchor))
-    noise = rounding_noise(moments) if noise is None else noise
+    noise = np.atleast_3d(rounding_noise(moments) if noise is None else noise)
     (anchor, gram), parts = moments, []
     for outcome in [*endogenous, last]:
         swap = np.arange(last + 1)
@@ -95,7 +96,7 @@ def augmented(reduced: ReducedForm, ols: Solution) -> Solution:
     moved = reduced.excluded[:, :, None] & (places[:, :, None] == sources[:, None, :])
     added = moved.any(axis=2)
     matrix = np.where(added[:, :, None], moved @ reduced.fitted, _identity(added.shape))
-    noise = np.where(added, times(moved * 1.0, _fitted_noise(reduced)), reduced.noise)
+    noise = np.where(added[:, :, None], moved @ _fitted_noise(reduced), reduced.noise)
     moments = Moments(reduced.moments.anchor, _products(reduced.moments, matrix))
     found = _on_own_rows(solve(moments, _with_y(ols.kept | added), noise), matrix, reduced)
     return found._replace(combinations=found.combinations @ matrix)
@@ -105,12 +106,14 @@ def _on_own_rows(solution: Solution, matrix: Floats, reduced: ReducedForm) -> So
     """A solution for rows times a matrix, with a whitener for the rows themselves."""
     whitener = solution.whitener @ matrix
     delicate = solution.delicate or reduced.basis.delicate
-    return solution._replace(whitener=whitener, bread=whitener.mT @ whitener, delicate=delicate)
+    return solution._replace(
+        whitener=whitener, bread=whitener.mT @ whitener, delicate=delicate, lows=None
+    )
 
 
 def _fitted_noise(reduced: ReducedForm) -> Floats:
     noise, at = reduced.noise.copy(), reduced.endogenous
-    noise[:, at] += _FITTED * np.sqrt(np.abs(diagonal(reduced.moments.gram.high)[:, at]))
+    noise[:, at, 0] += _FITTED * np.sqrt(np.abs(diagonal(reduced.moments.gram.high)[:, at]))
     return noise
 
 

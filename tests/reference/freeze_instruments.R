@@ -23,12 +23,12 @@ freeze <- function(x, d, z, effects = "0", weights = NULL, vcov = "iid", options
   parts <- function(...) as.formula(paste(...))
   columns <- function(terms) model.matrix(parts("~", x, "+", terms), p)[, -(1:ncol(X)), drop = FALSE]
   X <- model.matrix(parts("~", x), p); D <- columns(d); Z <- columns(z)
-  run <- function(outcome, added, tested = added) {
+  run <- function(outcome, added, tested = added, repair = TRUE) {
     q <- cbind(p, out = as.vector(outcome), setNames(data.frame(added), paste0("a", 1:ncol(added))))
     names <- paste0("a", 1:ncol(added))
     fit <- feols(parts("out ~", x, "+", paste(names, collapse = "+"), "|", effects), q, weights = w, vcov = vcov)
     at <- tail(names, ncol(tested)); b <- coef(fit)[at]
-    f <- drop(b %*% solve(vcov(fit)[at, at], b)) / length(b)
+    f <- drop(b %*% solve(vcov(fit, vcov = vcov, vcov_fix = repair)[at, at], b)) / length(b)
     df <- degrees_freedom(fit, "t")
     list(f = f, p = pf(f, length(b), df, lower.tail = FALSE), fit = fit, at = at)
   }
@@ -49,7 +49,7 @@ freeze <- function(x, d, z, effects = "0", weights = NULL, vcov = "iid", options
   g <- a - A %*% solve(t(A) %*% solve(S, A), t(A) %*% solve(S, a))
   ends <- NULL
   if (ncol(D) == 1) {
-    gap <- function(b) run(p$y - b * D, Z)$p - 0.05
+    gap <- function(b) run(p$y - b * D, Z, repair = FALSE)$p - 0.05
     grid <- coef(fit)[grep("^fit_", names(coef(fit)))] + tan(seq(-1.56, 1.56, length.out = 121))
     signs <- sapply(grid, gap) > 0
     ends <- vapply(which(diff(signs) != 0), function(i) uniroot(gap, grid[i + 0:1], tol = 1e-13)$root, 0)

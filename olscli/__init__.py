@@ -10,13 +10,25 @@ from olscli.errors import DataError, OlsError, UsageError
 
 __version__ = "0.1.0"
 
-COMMANDS = ("fit", "describe", "explain", "check", "plot", "predict", "compare", "ate", "simulate")
+COMMANDS = (
+    "fit",
+    "describe",
+    "explain",
+    "check",
+    "plot",
+    "predict",
+    "compare",
+    "ate",
+    "did",
+    "simulate",
+)
 
 if TYPE_CHECKING:
     from olscli.commands.ate import ate as ate
     from olscli.commands.check import check as check
     from olscli.commands.compare import compare as compare
     from olscli.commands.describe import describe as describe
+    from olscli.commands.did import did as did
     from olscli.commands.explain import explain as explain
     from olscli.commands.fit import fit as fit
     from olscli.commands.plot import plot as plot

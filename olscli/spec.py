@@ -63,6 +63,7 @@ class Spec(NamedTuple):
     # What a command adds:
     treatment: str | None = None  # a category that goes before the terms
     keys: tuple[str, ...] = ()  # further columns of labels, such as an experiment's blocks
+    watched: tuple[str, ...] = ()  # numbers to be seen in every row, before any is dropped
     ordered: bool = False  # whether it uses `unit` and `time` itself
     variables: bool = False  # whether to keep the columns inside terms, such as x in log(x)
     own_rows: bool = False  # whether rows that lack only this y still serve the other models

@@ -46,6 +46,7 @@ def resolve(dataset: Dataset, specs: Sequence[Spec]) -> tuple[Plan, list[Model]]
         for text in (shared.weights, shared.frequency, shared.time)
     )
     by, clusters, keys = map(columns.keys, (shared.by, shared.clusters, shared.keys))
+    watched = list(map(columns.read, shared.watched))
     unit = columns.keys([shared.unit])[0] if shared.unit else None
     if len(clusters) > 2 or once_each(clusters) != clusters:
         raise UsageError("--cluster takes one column, or two different ones.")
@@ -54,12 +55,15 @@ def resolve(dataset: Dataset, specs: Sequence[Spec]) -> tuple[Plan, list[Model]]
     nodes = [node for f in formulas for term in ((f.y,), f.absorb, *f.instruments) for node in term]
     nodes += [*regressors, *filter(None, (where, weights, frequency, unit, time))]
     plan = Plan(
-        dataset.kinds(column_names([*nodes, *by, *clusters, *keys])), dataset.reading.spellings
+        dataset.kinds(column_names([*nodes, *by, *clusters, *keys, *watched])),
+        dataset.reading.spellings,
     )
     alone = [node.value for node in regressors if node.op == "column" and not is_truth(node)]
     # Such as 20240131, which is a date where it stands alone and a number in arithmetic.
     dates = {n for n, kind in dataset.kinds(alone, alone).items() if kind != plan.kinds[n]}
     plan.order_by(unit, time, shared.step)
+    if watched:
+        plan.watch(watched)
     plan.where = plan.compiler.condition(where) if where else None
     plan.weights = plan.number(weights) if weights else None
     plan.frequency = plan.number(frequency) if frequency else None
@@ -76,7 +80,7 @@ def resolve(dataset: Dataset, specs: Sequence[Spec]) -> tuple[Plan, list[Model]]
         plan.number(time) if time and "time" in uses else None,
     )
     models = [Model(*own, *common, {}) for own in parts]
-    _check_used(shared, uses | ({"unit", "time", "step"} if plan.has_lags else set()))
+    _check_used(shared, uses | ({"unit", "time", "step"} if plan.has_lags or watched else set()))
     _set_limits(plan, models)
     references = _references(shared, [f for model in models for f in model.categories])
     return plan, [model._replace(references=references) for model in models]

@@ -138,16 +138,24 @@ def _with_keys(sample: Sample, models: list[Model], lacking: int | None) -> Samp
         else:
             keys[slot] = Key(slot, np.zeros(size, np.int32), np.ones(size, bool))
     sample = sample._replace(blocks=blocks, keys=keys)
-    kept = without_singletons(blocks, [keys[slot] for slot in absorbed]) if absorbed else blocks
+    if lacking is not None:
+        sample = recounted(sample, blocks)
+    return with_no_singletons(sample, absorbed) if absorbed else sample
+
+
+def with_no_singletons(sample: Sample, absorbed: list[int]) -> Sample:
+    blocks, groups = sample.blocks, len(sample.singletons)
+    kept = without_singletons(blocks, [sample.keys[slot] for slot in absorbed])
     if kept is blocks:
-        return sample if lacking is None else recounted(sample, kept)
-    singletons = group_sizes(blocks, groups) - group_sizes(kept, groups)
-    if singletons.sum() == sample.tally.rows["used"]:
+        return sample
+    left = group_sizes(kept, groups)
+    if not left.any():
         names = listed(sample.plan.keys[slot].name for slot in absorbed)
         raise DataError(
             f"Every row is alone in its level of {names}, so the fixed effects leave nothing to "
             "fit. Absorb a coarser column."
         )
+    singletons = sample.singletons + group_sizes(blocks, groups) - left
     return recounted(sample, kept)._replace(singletons=singletons)
 
 
@@ -174,7 +182,8 @@ def _check_categories(sample: Sample, model: Model) -> None:
     rows = sample.tally.rows["used"]
     for factor in (f for f in model.categories if not f.declared):
         levels = sample.levels[factor.slot]
-        if levels.mostly_numbers():
+        stored = factor.node.op == "column" and sample.dataset.is_categorical(factor.node.value)
+        if levels.mostly_numbers() and not stored:
             raise DataError(
                 f"{quoted(factor.name)} starts with text but mostly holds numbers. Mark the text "
                 f"as missing with --na, or write C({factor.name}) for a category."

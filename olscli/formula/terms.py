@@ -93,7 +93,7 @@ def mentioned(spec: Spec) -> list[list[list[str]]]:
     texts += [spec.where, spec.weights, spec.frequency, spec.unit, spec.time, spec.treatment]
     texts += [*spec.endogenous, *spec.instruments, *spec.absorb, *spec.by, *spec.clusters]
     readings = []
-    for text in filter(None, (*texts, *spec.keys)):
+    for text in filter(None, (*texts, *spec.keys, *spec.watched)):
         ways = [[text]]
         with suppress(UsageError):  # It may still be a column's name.
             nodes = [parse(part) for part in split(text, ",")[0]]
@@ -119,7 +119,7 @@ def formula_of(spec: Spec, columns: Columns) -> Formula:
     )
     if absorb and not intercept:
         raise UsageError("Fixed effects include the intercept, so it cannot be left out.")
-    if not (terms or inside) and (absorb or not intercept):
+    if not (terms or inside or spec.watched) and (absorb or not intercept):
         raise UsageError("This model needs at least one x. Add --x, or a term to the formula.")
     if spec.treatment:
         terms.insert(0, (call("C", columns.read(spec.treatment)),))

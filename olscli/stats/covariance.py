@@ -4,13 +4,13 @@ Each kind is held as `middle`: the covariance in the whitened basis, where X'X i
 The covariance of the coefficients is root' middle root.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from olscli.stats.arrays import Floats, Ints, Mask, diagonal, ratio, sandwich, times
-from olscli.stats.rows import Rows, mirrored, zero_products
+from olscli.stats.rows import Rows
 from olscli.stats.solve import Solution
 
 FULL_LEVERAGE = 1 - 1e-10
@@ -120,45 +120,6 @@ def made_positive(solution: Solution, covariance: Covariance) -> tuple[Covarianc
         factor = np.linalg.solve(root.T, directions * np.sqrt(np.maximum(sizes, 0)))
         middle[group][at] = factor @ factor.T
     return covariance._replace(middle=middle, unrepaired=covariance.middle), broken
-
-
-def default_lags(n: Ints) -> Ints:
-    return np.floor(4 * (n / 100) ** (2 / 9) + 1e-12).astype(np.int64)
-
-
-def bartlett_meat(ordered: Iterable[Rows], shape: tuple[int, int], lags: Ints) -> Floats:
-    """Newey and West's Σ (1 − l/(L+1)) Γ(l), from scores sorted by group and then time.
-
-    It equals Σ mm'/(L+1), where m runs over the sums of L+1 consecutive scores in a series padded
-    with zeros, so the cost does not grow with L.
-    """
-    halves, pad = zero_products(shape), int(lags.max())
-    recent: Floats = np.zeros((shape[1], pad))
-    last = 0
-
-    def add(fresh: Floats, group: Ints) -> Floats:
-        series = np.concatenate([np.zeros((shape[1], 1)), recent, fresh], axis=1)
-        running = np.cumsum(series, axis=1)
-        if shape[0] == 1:
-            Rows.of(running[:, pad + 1 :] - running[:, : len(group)]).add_products(halves)
-        else:
-            before = running[:, np.arange(len(group)) + pad - lags[group]]
-            Rows.of(running[:, pad + 1 :] - before, group, shape[0]).add_products(halves)
-        return series[:, series.shape[1] - pad :]
-
-    for rows in ordered:
-        fresh = np.asarray(rows.densified().dense)
-        group = np.zeros(rows.size, np.int32) if rows.group is None else rows.group
-        previous = np.append(last, group[:-1])
-        starts = np.flatnonzero(group != previous).repeat(pad)
-        last = int(group[-1])
-        if len(starts):
-            fresh = np.insert(fresh, starts, 0.0, axis=1)
-            group = np.insert(group, starts, previous[starts])
-        recent = add(fresh, group)
-    if pad:
-        add(np.zeros((shape[1], pad)), np.full(pad, last))
-    return mirrored(halves) / (lags + 1)[:, None, None]
 
 
 def wald(estimate: Floats, covariance: Floats, rank: Ints, floor: Floats | None) -> Floats:

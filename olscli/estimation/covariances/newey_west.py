@@ -2,14 +2,16 @@
 
 import numpy as np
 
+from olscli.errors import UsageError
 from olscli.estimation.covariances.base import Errors, Variance
 from olscli.estimation.equation import Equation
 from olscli.estimation.model import Model
 from olscli.estimation.time_order import in_time_order
 from olscli.phrases import counted
-from olscli.sampling.blocks import narrowed
 from olscli.sampling.sample import Sample
+from olscli.spec import Spec
 from olscli.stats import covariance
+from olscli.stats.serial import bartlett_meat
 
 
 class NeweyWest(Errors, frozen=True):
@@ -17,9 +19,20 @@ class NeweyWest(Errors, frozen=True):
 
     options = frozenset({"lags", "time"})
 
+    def check(self, spec: Spec) -> None:
+        if spec.unit:
+            raise UsageError(
+                f"Newey-West errors are for one series. For a panel, use --cluster {spec.unit}, or "
+                "--se dk (Driscoll-Kraay) if shocks are shared across units."
+            )
+
     def of(self, equation: Equation, model: Model, sample: Sample) -> Variance:
         n, given = equation.n, model.spec.lags
-        lags = covariance.default_lags(n) if given is None else np.full(len(n), given)
+        lags = (
+            np.floor(4 * (n / 100) ** (2 / 9) + 1e-12).astype(int)
+            if given is None
+            else np.full(len(n), given)
+        )
         fitted = lags < n
         blocks, failures = in_time_order(model, sample)
         for group in np.flatnonzero(~fitted).tolist():
@@ -28,9 +41,9 @@ class NeweyWest(Errors, frozen=True):
             )
         if not fitted.all():
             blocks = blocks.flat_map(lambda block: block.kept(fitted[block.group]))
-        scores = narrowed(blocks, equation.shape[1]).map(
+        scores = equation.sized(blocks).map(
             lambda block: covariance.scores(equation.rows(block), equation.solution)
         )
-        meat = covariance.bartlett_meat(scores, equation.shape, lags * fitted)
+        meat = bartlett_meat(scores, equation.shape, lags * fitted)
         found = covariance.heteroskedastic(equation.solution, meat, "hc1", n, equation.df)
         return Variance(found, lags, failures=failures)

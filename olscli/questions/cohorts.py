@@ -1,0 +1,121 @@
+"""When each unit is first treated, found from all its rows before any is dropped."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from olscli.errors import DataError
+from olscli.phrases import figure
+from olscli.reading.values.kinds import Kind
+from olscli.sampling.blocks import Block
+from olscli.sampling.periods import Step, find_step
+from olscli.sampling.sample import Sample
+from olscli.stats.arrays import Floats, Ints, Mask
+from olscli.stats.stream import Stream
+
+NEVER, ALWAYS = -1, 0  # in place of a cohort: no period before the first could be its reference
+
+
+class Timeline(NamedTuple):
+    times: Floats  # the distinct ones, in order
+    step: Step
+    dated: bool
+    cohorts: Ints  # for each unit: the period of its first treatment, counted from the first time
+
+    def name(self, time: float) -> str:
+        if not self.dated:
+            return figure(time, 12)
+        moment = np.datetime64(round(time * 86_400), "s")
+        return str(moment).removesuffix("T00:00:00").replace("T", " ")
+
+
+def timeline(sample: Sample, units: int, column: str, by_cohort: bool) -> tuple[Timeline, Floats]:
+    """From a column of cohorts, or of treatment. Also gives each unit's cohort as a time."""
+    plan, every = sample.plan, sample.every_row
+    assert plan.time and every
+    rows = every.flat_map(lambda b: b.kept((b.codes[0] >= 0) & ~np.isnan(b.values[0])))
+    times = every.map(lambda block: np.unique(block.values[0])).reduce(np.union1d)
+    times, dated = times[~np.isnan(times)], plan.kind(plan.time) == Kind.DATE
+    step = find_step(times, plan.time.name, dated, plan.step)
+    first = (_stated if by_cohort else _observed)(sample, rows, units, column, times)
+    inside = (times[0] < first) & (first <= times[-1])
+    cohorts = np.where(first <= times[0], ALWAYS, NEVER)
+    values, index = np.unique(first[inside], return_inverse=True)
+    try:
+        cohorts[inside] = step.periods(values)[index]
+    except ValueError:
+        raise DataError(
+            f"{column} holds values that are not times like those of {plan.time.name}."
+        ) from None
+    return Timeline(times, step, dated, cohorts), first
+
+
+def _least(rows: Stream[Block], units: int, *picks: Callable[..., Floats]) -> Floats:
+    """For each pick and unit, the least of the values picked; infinity if there are none."""
+
+    def add(least: Floats, block: Block) -> None:
+        for out, pick in zip(least, picks, strict=True):
+            np.minimum.at(out, block.codes[0], pick(*block.values))
+
+    return rows.fold(
+        lambda: np.full((len(picks), units), np.inf), add, lambda a, b: np.minimum(a, b)
+    )
+
+
+def _stated(sample: Sample, rows: Stream[Block], units: int, column: str, times: Floats) -> Floats:
+    def cohort(_: Floats, stated: Floats) -> Floats:
+        """Every way to say never is infinity."""
+        never = ~(stated <= times[-1]) | ((stated == 0) & (0 not in times))
+        return np.where(never, np.inf, stated)
+
+    first, last = _least(rows, units, cohort, lambda *values: -cohort(*values))
+    if ((first != -last) & (last < np.inf)).any():
+        _refuse(
+            sample,
+            rows,
+            lambda block: cohort(*block.values) != first[block.codes[0]],
+            f"{column} differs from that in the unit's other rows. A cohort is the first treated "
+            "period, the same in every row of a unit. For a column of 0 and 1, use --treatment.",
+        )
+    return first
+
+
+def _observed(sample: Sample, rows: Stream[Block], units: int, column: str, _: Floats) -> Floats:
+    first, start, end, other = _least(
+        rows,
+        units,
+        lambda time, treated: np.where(treated == 1, time, np.inf),
+        lambda time, treated: np.where(treated == 0, time, np.inf),
+        lambda time, treated: np.where(treated == 0, -time, np.inf),
+        lambda _, treated: np.where(_is_other(treated), 0, np.inf),
+    )
+    if (other == 0).any():
+        _refuse(
+            sample,
+            rows,
+            lambda block: _is_other(block.values[1]),
+            f"{column} is neither 0 nor 1. For each unit's first treated period, use --cohort; "
+            f"for a dose, --treatment '{column} > 0'.",
+        )
+    if (-end >= first).any():
+        _refuse(
+            sample,
+            rows,
+            lambda block: (block.values[1] == 0) & (block.values[0] >= first[block.codes[0]]),
+            f"{column} is 0 here, after the unit was treated. This estimator needs a treatment "
+            "that stays on. To fit the plain two-way model anyway, use olscli fit with --absorb.",
+        )
+    # A unit that is never seen untreated may have been treated at any earlier time.
+    return np.where((start == np.inf) & (first < np.inf), -np.inf, first)
+
+
+def _is_other(treated: Floats) -> Mask:
+    return (treated != 0) & (treated != 1) & ~np.isnan(treated)
+
+
+def _refuse(sample: Sample, rows: Stream[Block], wrong: Callable[[Block], Mask], why: str) -> None:
+    first = (
+        rows.flat_map(lambda block: block.kept(wrong(block))).map(lambda b: min(b.ids)).reduce(min)
+    )
+    raise DataError(f"{sample.dataset.place(int(first))}: {why}")

@@ -157,9 +157,9 @@ def _set_limits(plan: Plan, models: list[Model]) -> None:
             plan.limits[key] = (
                 limits.CELLS // numeric,
                 (
-                    f"{quoted(name)} has more than {limits.CELLS // numeric:,} levels, past the limit "
-                    f"of {limits.CELLS:,} for effects or clusters × terms. If each row has its own, "
-                    "leave it out: --robust gives the errors of one row to a cluster."
+                    f"{quoted(name)} has more than {limits.CELLS // numeric:,} levels, past the "
+                    f"limit of {limits.CELLS:,} for effects or clusters × terms. If each row has "
+                    "its own, leave it out: --robust treats each row as a cluster."
                 ),
             )
 

@@ -89,7 +89,7 @@ def did(model: Model, sample: Sample, window: tuple[float, float], by_cohort: bo
     if not fit.solution.kept[0, columns].all():
         raise DataError(
             "Some cohort's effects cannot be told apart from the fixed effects: it needs controls "
-            "in each of its periods, within any --absorb, and units seen before and after treatment."
+            "in each of its periods, within any --absorb, and units seen both before and after."
         )
 
     events = np.unique(since)
@@ -115,10 +115,11 @@ def did(model: Model, sample: Sample, window: tuple[float, float], by_cohort: bo
     single = cohorts[np.nonzero(cells)[0][[] if lone is None else lone[0, columns]]]
     account["notes"] = [note for note in account["notes"] if note.code != "no_std_error"]
     account["notes"] += _notes(lost, [names[c] for c in np.unique(single).tolist()])
+    account["step"] = line.step.words
     terms = dict(zip(fit.design.names, estimate_records(fit.coefficients()), strict=True))
     controls = np.flatnonzero(fit.used[0, :-1])[len(columns) :].tolist()
     return EventStudy(
-        **account | {"step": line.step.words},
+        **account,
         unit=str(model.spec.unit),
         treatment=treatment,
         att=att,
@@ -140,7 +141,7 @@ def did(model: Model, sample: Sample, window: tuple[float, float], by_cohort: bo
 
 
 def _comparable(grid: Grid, seen: Mask, treatment: str) -> tuple[int, Mask]:
-    """The control cohort, and the cells to keep: those of its times, in cohorts with a reference."""
+    """The control cohort, and the cells to keep: its times, in cohorts that have a reference."""
     present = np.flatnonzero(seen.any(axis=1))
     if not (present > 1).any():
         raise DataError(

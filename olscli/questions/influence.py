@@ -14,7 +14,7 @@ from olscli.questions.summary import summary_of
 from olscli.reading.table import id_array
 from olscli.results import Estimate
 from olscli.results.check import Influence, Test
-from olscli.sampling.blocks import Block, narrowed
+from olscli.sampling.blocks import Block
 from olscli.sampling.sample import Sample
 from olscli.stats import diagnostics
 from olscli.stats.arrays import Floats, Ints, ratio
@@ -51,14 +51,16 @@ def residuals_of(fit: Fit, sample: Sample, top: int) -> tuple[Residuals, Test]:
     equation, n, width, unit = fit.equation, int(fit.n[0]), fit.design.shape[1], fit.model.unit
     ssr, k, df = float(fit.solution.ssr[0]), int(fit.equation.k[0]), int(fit.df[0])
 
+    leverage = equation.sparse_leverage()
+
     def units(block: Block) -> Ints:
         return np.zeros(len(block.ids), np.int8) if unit is None else block.codes[unit]
 
     def summarise(block: Block) -> Residuals:
-        rows = equation.rows(block)
-        u = rows.dot(equation.solution.residual) * (ssr > 0)
+        rows = equation.sparse_rows(block)
+        u = equation.residuals(block, rows) * (ssr > 0)
         u = u if block.weights is None else u * np.sqrt(block.weights)
-        hat, squares, own = equation.leverage(block, rows), u * u, units(block)
+        hat, squares, own = leverage(block, rows), u * u, units(block)
         steps = np.diff(u) if unit is None else np.diff(u)[np.diff(own) == 0]
         # The largest Cook's distances, leverage and studentized residual, up to constants.
         spare = np.maximum(1 - hat, 1e-300)
@@ -75,7 +77,7 @@ def residuals_of(fit: Fit, sample: Sample, top: int) -> tuple[Residuals, Test]:
 
     blocks, repeats = in_time_order(fit.model, sample)
     fit.failing(repeats)
-    found = narrowed(blocks, width).map(summarise).reduce(Residuals.merge)
+    found = equation.sized(blocks, sparse=True).map(summarise).reduce(Residuals.merge)
     if not (ssr and found.pairs):
         return found, Test(math.nan, math.nan)
     statistic = float(ratio(found.steps, found.powers[1]))

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import partial
 
 from olscli.errors import UsageError
-from olscli.estimation.resolve import column_names, columns_of, condition
 from olscli.formula.syntax import Node
 from olscli.formula.terms import mentioned
 from olscli.phrases import quoted
@@ -23,10 +22,15 @@ def describe(data: Data, chosen: Sequence[str] = (), where: Sequence[str] = ()) 
 
 
 def _description(chosen: Sequence[str], where: Sequence[str], dataset: Dataset) -> Description:
-    columns = columns_of(dataset.names)
-    names = _names(columns.each(chosen)) if chosen else dataset.names.unique
-    conditions = [condition(text, columns) for text in where]
-    kinds = dataset.kinds(list(dict.fromkeys([*names, *column_names(conditions)])))
+    names, conditions, deciding = dataset.names.unique, [], []
+    if chosen or where:
+        from olscli.estimation.resolve import column_names, columns_of, condition
+
+        columns = columns_of(dataset.names)
+        names = _names(columns.each(chosen)) if chosen else names
+        conditions = [condition(text, columns) for text in where]
+        deciding = column_names(conditions)
+    kinds = dataset.kinds(list(dict.fromkeys([*names, *deciding])))
     plan = Plan(kinds, dataset.reading.spellings)
     if conditions:
         plan.where = plan.compiler.condition(Node("and", tuple(conditions)))

@@ -139,19 +139,19 @@ class Rows:
         def place(stored: _Stored) -> tuple[Handle, Floats]:
             columns = evaluated(self._frame(stored, read), self._panel)
             block = panel_block(columns, stored.load().ids, units)
-            return spool.store(block), np.unique(block.values[0])
+            return spool.store(block), _distinct(block.values[0])
 
-        times, waiting = np.zeros(0), []
+        seen = [np.zeros(0)]
         for handle, found in self._each(place):
             spool.handles.append(handle)
-            waiting.append(found)
-            if sum(map(len, waiting)) > len(times):
-                times, waiting = np.unique(np.concatenate([times, *waiting])), []
-        times = np.unique(np.concatenate([times, *waiting]))
-        times = times[~np.isnan(times)]
+            seen.append(found)
+            if sum(map(len, seen[1:])) > len(seen[0]):
+                seen = [_distinct(*seen)]
+        times = _distinct(*seen)
+        seen.clear()
         assert plan.time is not None
         step = find_step(times, plan.time.name, plan.kind(plan.time) == Kind.DATE, plan.step)
-        plan.step, periods = step.words, np.append(step.periods(times), 0)
+        plan.step, ends = step.words, times[[0, -1]] if len(times) else np.zeros(2)
         levels = np.zeros(1, np.int32)
         if plan.unit and units.least:
             placed = Stream[Block](spool).flat_map(lambda block: block.kept(block.codes[0] >= 0))
@@ -160,17 +160,21 @@ class Rows:
         sources = list(dict.fromkeys(source for source, _ in self._shifted.values()))
         wanted = [(sources.index(source), back) for source, back in self._shifted.values()]
         # Units lie so far apart that no lag reaches from one to another.
-        span = int(periods.max()) + 1 + max(abs(back) for _, back in wanted)
+        span = int(step.periods(ends)[1]) + 1 + max(abs(back) for _, back in wanted)
         if span * len(levels) >= -NO_KEY // 2:
             raise DataError(f"There are too many steps of {step.words}. Give a longer --step.")
 
         def keyed(stored: _Stored, handle: Handle) -> tuple[Ints, list[Floats]]:
             block, frame = handle(), self._frame(stored, set(sources))
             time, unit = block.values[0], block.codes[0]
-            keys = levels.take(unit) * np.int64(span) + periods.take(np.searchsorted(times, time))
-            keys[(unit < 0) | np.isnan(time)] = NO_KEY
+            absent = (unit < 0) | np.isnan(time)
+            keys = levels.take(unit) * np.int64(span) + step.periods(
+                np.where(absent, ends[0], time)
+            )
+            keys[absent] = NO_KEY
             return keys, [self._as_numbers(frame[source]) for source in sources]
 
+        del times  # A long series has as many as it has rows.
         try:
             pairs = zip(self._stored, spool.handles, strict=True)
             return Matches([partial(keyed, *pair) for pair in pairs], wanted)
@@ -183,6 +187,13 @@ class Rows:
             return cells.to_numpy()
         codes = self._texts[cells.name].encode(cells)
         return np.where(codes < 0, np.nan, codes)
+
+
+def _distinct(*parts: Floats) -> Floats:
+    """Without NaN, which sorts last and is not above its neighbour."""
+    times = np.concatenate(parts)
+    times.sort()
+    return times[np.append(~np.isnan(times[:1]), times[1:] > times[:-1])]
 
 
 def _row_numbers(before: int, count: int) -> pl.Series:

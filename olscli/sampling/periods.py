@@ -20,6 +20,7 @@ _MILLISECONDS = {"hour": 3_600_000, "minute": 60_000, "second": 1_000, "millisec
 _UNITS = (*_MONTHS, "week", "weekday", "day", *_MILLISECONDS)
 _DAY = 86_400_000
 _SLACK = 0.06  # of a step, since files round a twelfth of a year
+_CHUNK = 1 << 18
 _EPOCH = date(1970, 1, 1).toordinal()
 
 
@@ -58,10 +59,10 @@ def parse_step(text: str) -> tuple[float | None, str | None]:
 def find_step(times: Floats, name: str, dated: bool, asked: str | None = None) -> Step:
     """From the distinct times in order: days since 1970 if `dated`, else as the file has them."""
     count, unit = parse_step(asked) if asked else (None, None)
-    if np.abs(times).max(initial=0) > (4e6 if dated else 1e19):
-        raise DataError(f"{quoted(name)} holds {np.abs(times).max():g}, too large to be a time.")
+    if len(times) and (size := max(-times[0], times[-1])) > (4e6 if dated else 1e19):
+        raise DataError(f"{quoted(name)} holds {size:g}, too large to be a time.")
     if unit == "observed" or not len(times):
-        return Step("1 observed time", lambda values: np.searchsorted(times, values).astype(float))
+        return Step("1 observed time", partial(_observed, times))
     if calendar := (np.asarray, "day") if dated else _coded(times, unit):
         to_days, natural = calendar
         days = to_days(times)
@@ -81,8 +82,14 @@ def find_step(times: Floats, name: str, dated: bool, asked: str | None = None) -
         )
     words = f"{count:.12g}" + (f" {unit}{'s' * (count != 1)}" if unit else "")
     step = Step(words, scale, float(np.floor(scale(times[:1])[0]) if calendar else times[0]), count)
-    _check(step, times, name, dated)
+    for start in range(0, len(times), _CHUNK):
+        _check(step, times[start : start + _CHUNK], name, dated)
     return step
+
+
+def _observed(times: Floats, values: Floats) -> Floats:
+    ordered, inverse = np.unique(values, return_inverse=True)  # A search in order stays in cache.
+    return np.searchsorted(times, ordered).astype(float)[inverse]
 
 
 def _check(step: Step, times: Floats, name: str, dated: bool) -> None:
@@ -102,7 +109,7 @@ def _check(step: Step, times: Floats, name: str, dated: bool) -> None:
 
 def _common_difference(times: Floats) -> float:
     gaps = np.diff(times)
-    if not len(gaps):
+    if not len(gaps) or (gaps.min() == 1 and not (gaps % 1).any()):
         return 1
     if (gaps % 1).any():
         steps = np.round((times - times[0]) / (gaps.sum() / np.round(gaps / gaps.min()).sum()))
@@ -135,11 +142,10 @@ def _coded(times: Floats, unit: str | None) -> tuple[Scale, str] | None:
         ("month", 2, 2, first_day(1)),
     ]
     for at, (natural, digits, places, day_of) in enumerate(codes):
-        scaled = times * 10**places
-        first, last = scaled[[0, -1]] // 10**digits
+        first, last = times[[0, -1]] * 10**places // 10**digits
         # The rarer codes are believed only where they cross a new year.
         if 1500 <= first <= last <= 2500 and (at < 2 or first < last or unit == natural):
-            to_days = partial(_decoded, digits, places, day_of)
+            scaled, to_days = times * 10**places, partial(_decoded, digits, places, day_of)
             if np.abs(scaled - np.round(scaled)).max() < 1e-6:
                 with suppress(ValueError):
                     to_days(times)

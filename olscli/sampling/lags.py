@@ -141,7 +141,7 @@ class Rows:
             block = panel_block(columns, stored.load().ids, units)
             return spool.store(block), _distinct(block.values[0])
 
-        seen = [np.zeros(0)]
+        seen: list[Floats] = [np.zeros(0)]
         for handle, found in self._each(place):
             spool.handles.append(handle)
             seen.append(found)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, groupby
-from typing import NamedTuple, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
 import polars as pl
@@ -12,7 +12,7 @@ from olscli.errors import DataError
 from olscli.parallel import in_order
 from olscli.reading.guesses import Complain, Decided, Guesses, Misfit, Overturned
 from olscli.reading.names import Wanted, encoding_advice
-from olscli.reading.reader import Batch, Reader, Task
+from olscli.reading.reader import Batch, Kept, Reader, Task
 from olscli.reading.sources import LINE_BITS, Frame, Source, find_sources
 from olscli.reading.table import TOTALS_NOTE, id_array
 from olscli.reading.values.clues import Clues, Question, Topic
@@ -22,6 +22,7 @@ from olscli.results import Note, distinct_notes
 from olscli.spec import Data, Reading
 
 T = TypeVar("T")
+Whole = bool | Literal["lines"]
 
 # Files up to this size are read several to a task, and their rows joined into one batch.
 SMALL_BYTES = 1 << 17
@@ -125,12 +126,13 @@ class Dataset:
         self,
         fields: Sequence[Field],
         work: Callable[[Batch], T],
-        whole: bool = False,
+        whole: Whole = False,
         complain: Complain | None = None,
     ) -> Iterator[T]:
         """One pass: `work` runs on each batch, in parallel, and the results come in order.
 
-        `whole` also keeps every column's cells. `complain` is told what would be refused.
+        `whole` also keeps every column's cells; with "lines", a batch may have the rows' own text
+        instead. `complain` is told what would be refused.
         """
         self.findings = findings = Findings(Clues(), [], {})
         yield from self._pass(fields, work, whole, findings, strict=complain is None)
@@ -146,7 +148,7 @@ class Dataset:
             clues.merge(part.clues)
         encodings = {name: file for part in parts[::-1] for name, file in part.encodings.items()}
         self.findings = Findings(clues, notes, encodings)
-        self._numeric = [f.name for f in fields if f.kind == Kind.NUMBER and not f.label]
+        self._numeric = [f.name for f in fields if f.is_amount]
         self.totals_rows = sum(note.code == TOTALS_NOTE for note in notes)
         self.notes = notes + self._guesses.conclude(clues, self._can_reread, complain)
 
@@ -154,14 +156,15 @@ class Dataset:
         self,
         fields: Sequence[Field],
         work: Callable[[Batch], T],
-        whole: bool,
+        whole: Whole,
         findings: Findings,
         strict: bool,
     ) -> Iterator[T]:
         def tasks(source: Source) -> Iterator[Callable[[], _Made]]:
             reader = self._reader(source)
-            order = self._matched(reader, fields, whole)
-            for task in reader.tasks(fields, order, self.decided.choices):
+            for task in reader.tasks(
+                fields, self.decided.choices, self._kept(reader, fields, whole)
+            ):
                 yield partial(make, reader, task)
             source.check_unchanged()
 
@@ -220,11 +223,15 @@ class Dataset:
             total = [sampled(*pair) for pair in zip(total, part, strict=True)]
         return dict(zip(names, total, strict=True))
 
-    def _matched(self, reader: Reader, fields: Sequence[Field], whole: bool) -> list[int]:
+    def _kept(self, reader: Reader, fields: Sequence[Field], whole: Whole) -> Kept:
         """Where a file has the first file's columns, if whole rows are wanted."""
         ours, theirs = self.names.distinct, reader.names.distinct
         if ours == theirs:
-            return list(range(len(ours))) if whole else []
+            table = reader.table
+            alike = table.separator == self.first.table.separator and len(table.columns) == len(
+                ours
+            )
+            return Kept(list(range(len(ours))) if whole else [], whole == "lines" and alike)
         needed = ours if whole else [field.name for field in fields]
         try:
             order = [reader.names.position(name) for name in needed]
@@ -232,7 +239,7 @@ class Dataset:
                 self.names.position(name)
         except DataError as error:
             raise DataError(f"The files' columns do not match. {error}") from None
-        return order if whole else []
+        return Kept(order if whole else [])
 
 
 _Made = tuple[Batch, Findings]

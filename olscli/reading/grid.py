@@ -22,7 +22,7 @@ PIECE_ROWS = 100_000
 
 
 class Grid(LaidOut):
-    repeatable = True
+    head_at_hand = repeatable = True
 
     def __init__(
         self,

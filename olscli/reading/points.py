@@ -20,7 +20,7 @@ def typed_batch(
     raw = {field.name: pl.Series([point[field.name] for point in points]) for field in fields}
     guess = Choice("month", settled=False)
     converter = Converter(
-        Conventions(0, lambda: Choice("."), lambda _: guess, date_format, missing)
+        Conventions(0, ".", lambda: Choice("."), lambda _: guess, date_format, missing)
     )
     columns = []
     for field in fields:

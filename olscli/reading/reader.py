@@ -11,7 +11,7 @@ import polars as pl
 from olscli.reading.formats.detect import open_table
 from olscli.reading.names import Names, Wanted
 from olscli.reading.sources import Source
-from olscli.reading.table import HEAD_ROWS, Cells, Column, Piece, RowIds
+from olscli.reading.table import HEAD_ROWS, Cells, Column, Piece, RowIds, Types
 from olscli.reading.values import dates, numbers
 from olscli.reading.values.cells import Choice, Conventions, Converter
 from olscli.reading.values.clues import Clues, Question, Topic
@@ -26,7 +26,14 @@ class Batch(NamedTuple):
     frame: pl.DataFrame  # a column for each field, named by its id
     raw: dict[str, pl.Series]  # the same cells as the file has them, by column name
     ids: RowIds
-    original: list[pl.Series]  # every column, when whole rows were asked for
+    original: list[pl.Series]  # if asked for: every column, or one of the rows' own text
+
+
+class Kept(NamedTuple):
+    """What a batch keeps of its rows as they are."""
+
+    positions: list[int]
+    verbatim: bool = False  # whether their own text may stand for the cells
 
 
 Task = Callable[[], tuple[Batch, Clues]]
@@ -35,7 +42,7 @@ Task = Callable[[], tuple[Batch, Clues]]
 class Reader:
     def __init__(self, source: Source, reading: Reading, wanted: Wanted) -> None:
         self.source, self.reading, self.missing = source, reading, Missing(reading)
-        partition = _partition(source)
+        self._wanted, partition = wanted, _partition(source)
         keys = Names(list(partition), source.name)
         wanted = [[[n for n in names if n not in keys] for names in opts] for opts in wanted]
         self.table = open_table(source, reading, wanted)
@@ -47,48 +54,69 @@ class Reader:
     def head(self, names: Sequence[str]) -> list[Column]:
         return self._columns(self.table.head(self._own(names), HEAD_ROWS), names)
 
+    def _head_aside(self, names: Sequence[str]) -> list[Column]:
+        """The same, without disturbing a pass."""
+        if self.table.head_at_hand or self.source.state is None:
+            return self.head(names)
+        return Reader(self.source, self.reading, self._wanted).head(names)
+
     def tasks(
-        self, fields: Sequence[Field], order: list[int], settled: Mapping[Question, str]
+        self, fields: Sequence[Field], settled: Mapping[Question, str], kept: Kept
     ) -> Iterator[Task]:
-        """Each makes a batch, for `in_order`. `order` gives the columns to keep as they are."""
+        """Each makes a batch, for `in_order`."""
         names = list(dict.fromkeys(field.name for field in fields))
-        numeric = [f.name for f in fields if f.kind == Kind.NUMBER and not f.label]
-        mark = settled.get(Question(Topic.MARK, file=self.source.first_id))
-        mark = mark or self.obvious_mark(numeric)
-        conventions = Conventions(
-            self.source.first_id,
-            cache(lambda: Choice(mark) if mark else self._decimal(numeric)),
-            cache(partial(self._order, settled)),
-            self.reading.date_format,
-            self.missing,
-        )
-        positions = list(range(len(self.table.columns))) if order else self._own(names)
-        # Only a column that is read as numbers alone can be left to polars.
-        others = {self.names.position(f.name) for f in fields if f.label or f.kind != Kind.NUMBER}
-        typed = {} if order else {self.names.position(name): name for name in numeric}
-        untidy: set[str] = set()  # Grows as batches are read. It saves time, and changes no value.
+        conventions, used = self._conventions(fields, settled), self._own(names)
+        mark, text = conventions.mark, pl.String()
+        # Only a column that is read as numbers alone can be left to polars, and without a decimal
+        # mark only whole numbers. Those that prove untidy drop out, which changes no value.
+        typed = dict.fromkeys(used, pl.Float64() if mark else pl.Int64())
+        for field in fields:
+            if not field.is_amount:
+                typed.pop(self.names.position(field.name), None)
 
         def batch(piece: Piece) -> tuple[Batch, Clues]:
-            number, text = pl.Float64() if mark else pl.Int64(), pl.String()
-            tidy = {at for at, name in typed.items() if at not in others and name not in untidy}
-            cells = piece.load(
-                {at: number if at in tidy else text for at in positions}, mark or "."
-            )
+            lines = piece.verbatim() if kept.verbatim else None
+            types: Types
+            if whole := kept.positions and lines is None:
+                types = dict.fromkeys(range(len(self.table.columns)), text)
+            else:
+                types = {at: typed.get(at, text) for at in used}
+            cells = piece.load(types, mark or ".")
             columns = dict(zip(names, self._columns(cells, names), strict=True))
             converter = Converter(conventions)
             converted = {f.id: converter.convert(f, columns[f.name]) for f in fields}
-            # Without a mark, polars can be left only whole numbers.
-            untidy.update(
-                converter.untidy if mark else (n for n in numeric if columns[n].cells.dtype == text)
-            )
-            for _, answers in converter.clues.about(Topic.MISFIT)[:1] if cells.check else []:
-                cells.check(min(answers.values()).row_id)  # type: ignore[misc]
+            for name in converter.untidy:
+                typed.pop(self.names.position(name), None)
+            if cells.check and (misfits := converter.clues.about(Topic.MISFIT)):
+                cells.check(min(misfits[0][1].values()).row_id)
             raw = {name: column.cells for name, column in columns.items()}
-            original = [self._series(cells, position) for position in order]
+            original = [self._series(cells, at) for at in kept.positions] if whole else []
+            original += [] if lines is None else [lines]
             return Batch(pl.DataFrame(converted), raw, cells.ids, original), converter.clues
 
-        for piece in self.table.pieces(positions):
+        for piece in self.table.pieces(
+            list(range(len(self.table.columns))) if kept.positions else used
+        ):
             yield partial(batch, piece)
+
+    def _conventions(self, fields: Sequence[Field], settled: Mapping[Question, str]) -> Conventions:
+        amounts = [field.name for field in fields if field.is_amount]
+        mark = settled.get(Question(Topic.MARK, file=self.source.first_id))
+        decimal, order = (
+            cache(partial(self._decimal, amounts)),
+            cache(partial(self._order, settled)),
+        )
+        mark = mark or self.obvious_mark(amounts)
+        if self.source.state is None:  # It cannot be opened again, so ask now what threads might.
+            valued = [field for field in fields if not field.label and field.kind != Kind.TEXT]
+            for field, column in zip(valued, self.head([f.name for f in valued]), strict=True):
+                if field.kind == Kind.DATE:
+                    order(field.name)
+                elif not mark and column.cells.dtype == pl.String:
+                    decimal()
+        return Conventions(
+            self.source.first_id, mark, decimal, order, self.reading.date_format, self.missing
+        )
 
     def obvious_mark(self, names: Sequence[str]) -> str | None:
         """The decimal mark, if an option or the first few cells of these columns give it."""
@@ -98,9 +126,9 @@ class Reader:
 
     def _decimal(self, names: Sequence[str]) -> Choice:
         """What the first rows show in these columns or, as a guess, in the others."""
-        if shown := self.mark_shown(self.head(names)):
+        if shown := self.mark_shown(self._head_aside(names)):
             return Choice(shown)
-        others = self.head(self.names.distinct[: min(len(self.table.columns), _COLUMNS_ASKED)])
+        others = self._head_aside(self.names.distinct[: len(self.table.columns)][:_COLUMNS_ASKED])
         if shown := self.mark_shown([c for c in others if self._holds_numbers(c)]):
             return Choice(shown, settled=False, trusted=".,")
         if self.table.separator == ";":
@@ -113,7 +141,8 @@ class Reader:
 
     def mark_shown(self, columns: Sequence[Column]) -> str | None:
         guess = Choice(".", settled=False)
-        converter = Converter(Conventions(0, lambda: guess, lambda _: guess, None, self.missing))
+        open_ = Conventions(0, None, lambda: guess, lambda _: guess, None, self.missing)
+        converter = Converter(open_)
         for column in columns:
             converter.convert(Field(column.name, Kind.NUMBER), column)
         shown = converter.clues.shown(Question(Topic.MARK))
@@ -121,7 +150,8 @@ class Reader:
 
     def _order(self, settled: Mapping[Question, str], name: str) -> Choice:
         first = settled.get(Question(Topic.ORDER, name, self.source.first_id))
-        first = first or dates.evidence(self.missing.removed(name, self.head([name])[0].cells))[0]
+        if not first and (cells := self._head_aside([name])[0].cells).dtype == pl.String:
+            first = dates.evidence(cells.str.strip_chars())[0]
         return Choice(first or "month", settled=bool(first))
 
     def _own(self, names: Sequence[str]) -> list[int]:

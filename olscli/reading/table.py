@@ -42,6 +42,8 @@ class Piece(NamedTuple):
     """Rows that any thread may load, given types and the decimal mark."""
 
     load: Callable[[Types, str], Cells]
+    # The rows' own text, where that is quicker than their cells and says the same.
+    verbatim: Callable[[], pl.Series | None] = lambda: None
 
 
 class Table:
@@ -49,6 +51,7 @@ class Table:
     separator: str | None = None
     encoding: str | None = None
     untyped = False  # whether every cell is text in the file
+    head_at_hand = False  # whether any thread may call `head` during a pass
     repeatable = False  # whether `pieces` can be called again, even if the source is a pipe
 
     def __init__(self, format_: str) -> None:

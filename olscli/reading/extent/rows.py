@@ -42,6 +42,10 @@ class Shape(NamedTuple):
         numeric = []
         whole = [row.cells for row in rows if len(row.cells) >= width]
         for at, cells in zip(range(width), zip(*whole, strict=False), strict=False):
+            # Three numbers spread over many rows will do.
+            cells = (
+                cells[::7] if len(cells) > 14 and all(map(looks_like_number, cells[::7])) else cells
+            )
             others = [cell for cell in cells if not looks_like_number(cell)]
             if len(cells) - len(others) > sum(not _NOTHING.match(cell) for cell in others):
                 numeric.append(at)

@@ -56,6 +56,20 @@ def count_before(bits: Bits, places: Ints) -> Ints:
     return np.cumsum(np.bitwise_count(bits), dtype=np.int32).take(word) - beyond
 
 
+def nth(bits: Bits, ranks: Ints) -> Ints:
+    """Where the set bits of these ranks stand: the inverse of `count_before`."""
+    counts = np.bitwise_count(bits)
+    totals = np.cumsum(counts, dtype=np.int32)
+    word = np.searchsorted(totals, ranks, side="right")
+    words, left, places = bits[word], ranks - totals[word] + counts[word], word * 64
+    for size in (32, 16, 8, 4, 2, 1):
+        lower = np.bitwise_count(words & np.uint64((1 << size) - 1))
+        beyond = left >= lower
+        left, places = left - lower * beyond, places + size * beyond
+        words >>= beyond * np.uint64(size)
+    return places
+
+
 def between(quotes: Bits) -> Bits:
     """The running parity: set from each opening quote up to its closing one."""
     parity = quotes.copy()

@@ -1,7 +1,7 @@
 """CSV and its relatives. The dialect is decided from the first lines, and never changes."""
 
 from collections.abc import Callable, Iterator
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import IO
 
 import polars as pl
@@ -16,8 +16,9 @@ from olscli.reading.table import Cells, Piece, Types, check_width
 from olscli.reading.text import chunks
 from olscli.reading.text.decoding import not_text
 from olscli.reading.text.dialect import SEPARATORS, Lines, find_dialect
-from olscli.reading.text.parsing import parse
-from olscli.reading.text.records import Pass, Records
+from olscli.reading.text.parsing import parse, verbatim
+from olscli.reading.text.passes import Pass
+from olscli.reading.text.records import Records
 from olscli.reading.text.scan import scan
 from olscli.spec import Reading
 
@@ -27,6 +28,7 @@ _TOP_LINES = limits.LINES_ABOVE_HEADER + 20
 
 class Delimited(LaidOut):
     separator: str
+    head_at_hand = True
 
     def __init__(self, source: Source, stream: IO[bytes], reading: Reading, wanted: Wanted) -> None:
         self._text = text = chunks.Text(source, stream, reading.encoding)
@@ -77,7 +79,11 @@ class Delimited(LaidOut):
         size = min(chunks.CHUNK_BYTES, _CHUNK_ROWS * self._row_bytes) << (len(positions) > 100)
         reading = self._pass(skipped, judging)
         for chunk in self._text.chunks(self.header.start, self.last_line, size):
-            yield Piece(partial(self._load, reading.task(chunk)))
+            task = cache(reading.task(chunk))
+            yield Piece(partial(self._load, task), partial(self._verbatim, task))
+
+    def _verbatim(self, task: Callable[[], Records]) -> pl.Series | None:
+        return verbatim(task(), len(self.columns))
 
     def _load(self, task: Callable[[], Records], types: Types, mark: str) -> Cells:
         records = task()

@@ -46,14 +46,17 @@ def find_dialect(lines: Lines, reading: Reading, wanted: Wanted) -> Dialect:
     for count in [len(lines)] if reading.lines else [_FEW_LINES, max(fitting, _FEW_LINES)]:
         sample = lines[:count]
         text = "".join(line for _, line in sample)
-        # A tab comes first even where there is none: then the file is read as one column.
-        separators = [s for s in SEPARATORS if s == "\t" or s in text]
-        best = (False, -1)
-        for separator in list(ALIGNED) if given == " " else [given] if given else separators:
+        present = [separator for separator in SEPARATORS if separator in text]
+        best, perfect = (False, -1), (bool(wanted), len(sample))
+        # With a tab, which it lacks, the file is one column. That wins a tie.
+        tried = list(ALIGNED) if given == " " else [given] if given else [*present, "\t"]
+        for separator in dict.fromkeys(tried):
             score, candidate = _read_as(sample, separator, reading, wanted)
-            if score > best:
+            if score > best or (score == best and separator == "\t"):
                 best, dialect = score, candidate
-        if best == (bool(wanted), len(sample)) or count >= len(lines):
+            if best == perfect:
+                break
+        if best == perfect or count >= len(lines):
             break
     return dialect
 

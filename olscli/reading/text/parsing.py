@@ -1,6 +1,7 @@
 """Checked records to columns, by polars."""
 
 import math
+from contextlib import suppress
 
 import polars as pl
 
@@ -8,6 +9,7 @@ from olscli.errors import DataError
 from olscli.reading.sources import Source
 from olscli.reading.table import Cells, RowIds, Types
 from olscli.reading.text.decoding import not_text
+from olscli.reading.text.dialect import ALIGNED
 from olscli.reading.text.records import Records
 from olscli.reading.text.tidying import INCH_MARK
 
@@ -15,19 +17,26 @@ from olscli.reading.text.tidying import INCH_MARK
 def parse(records: Records, types: Types, mark: str, source: Source) -> Cells:
     """The columns in these types if every cell allows it, and otherwise as text."""
     layout, first_id = records.layout, source.first_id + records.line
-    text, strings = layout.text, dict.fromkeys(types, pl.String())
+    wanted = sorted(types)
+    text = layout.only(wanted)
+    places = wanted if text is None else list(range(len(wanted)))
+    text = layout.text if text is None else text
     if records.encoding == "cp1252" and not text.isascii():
-        text = _as_utf8(records, source)
-    if mark == "," and (records.separator == "," or b"." in text):
-        types = strings  # polars would read 1.234 as a decimal even so.
+        text = _as_utf8(text, records, source)
+    frame = None
     with source.reading():
-        try:
-            frame = _frame(text, records, types, mark)
-        except pl.exceptions.PolarsError:
-            frame = None
+        # With a decimal comma, polars would still read 1.234 as a decimal.
+        if mark == "." or not (records.separator == "," or b"." in text):
+            with suppress(pl.exceptions.PolarsError):
+                typed = {place: types[at] for place, at in zip(places, wanted, strict=True)}
+                frame = _frame(text, records, typed, mark)
         # NaN is a missing value, which is reported as it is spelt.
         if frame is None or any(c.dtype.is_float() and math.isnan(c.sum()) for c in frame):
-            frame = _frame(_as_utf8(records, source), records, strings, mark)
+            try:
+                frame = _frame(text, records, dict.fromkeys(places, pl.String()), mark)
+            except pl.exceptions.PolarsError:
+                _as_utf8(layout.text, records, source)  # Finds the line at fault.
+                raise
     count = len(layout.fields)
     if frame.height != count:
         raise DataError(f"{source.place(first_id)}: cannot tell the rows below apart.")
@@ -40,7 +49,7 @@ def parse(records: Records, types: Types, mark: str, source: Source) -> Cells:
             cells.str.replace_all(chr(INCH_MARK), '"') if cells.dtype == pl.String else cells
             for cells in columns
         ]
-    return Cells(dict(zip(types, columns, strict=True)), ids)
+    return Cells(dict(zip(wanted, columns, strict=True)), ids)
 
 
 def _frame(text: bytes, records: Records, types: Types, mark: str) -> pl.DataFrame:
@@ -60,10 +69,22 @@ def _frame(text: bytes, records: Records, types: Types, mark: str) -> pl.DataFra
     return rows.select(list(map(str, types))).collect()[1:].rechunk()
 
 
-def _as_utf8(records: Records, source: Source) -> bytes:
-    text = records.layout.text
+def _as_utf8(text: bytes, records: Records, source: Source) -> bytes:
     try:
-        return text.decode(records.encoding).encode() if records.encoding else text
+        return text.decode(records.encoding or "utf-8").encode()
     except UnicodeDecodeError as error:
         line = records.line + text.count(b"\n", 1, error.start)
         raise not_text(source.place(source.first_id + line), records.encoding) from None
+
+
+def verbatim(records: Records, width: int) -> pl.Series | None:
+    """Each row's own text, if that is just what writing its cells out again would give."""
+    layout = records.layout
+    plain = not (layout.quoted or records.separator in ALIGNED or records.encoding == "cp1252")
+    if not (plain and records.keep.all() and (layout.fields == width).all()):
+        return None
+    try:
+        lines = pl.read_lines(layout.text).to_series()[1:]
+    except pl.exceptions.PolarsError:
+        return None
+    return lines if len(lines) == len(layout.fields) else None

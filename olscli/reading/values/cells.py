@@ -29,7 +29,8 @@ class Conventions(NamedTuple):
     """Of one file. Each function always gives the same answer, and is called only if needed."""
 
     file: int
-    decimal: Callable[[], Choice]
+    mark: str | None  # the decimal mark, if it is plain from the start
+    decimal: Callable[[], Choice]  # if it is not
     order: Callable[[str], Choice]  # by column
     date_format: str | None
     missing: Missing
@@ -101,15 +102,18 @@ class Converter:
 
     def _interpreted(self, column: Column, cells: pl.Series) -> tuple[pl.Series, pl.Series | None]:
         """Text as numbers; and which cells have a percent sign, if any has."""
-        marked = cells.str.contains_any([".", ","]).any()
-        mark, settled, trusted = self.conventions.decimal() if marked else Choice(".")
+        choice = Choice(self.conventions.mark or ".")
+        if not self.conventions.mark and cells.str.contains_any([".", ","]).any():
+            choice = self.conventions.decimal()
+            self.untidy.add(column.name)
+        mark, settled, _ = choice
         values = numbers.plain(cells, mark)
         contrary, signed = pl.Series(dtype=pl.UInt32), None
         if values.null_count() > cells.null_count():
             self.untidy.add(column.name)
             at = (values.is_null() & cells.is_not_null()).arg_true()
-            rest = self.missing.removed(column.name, cells.gather(at))
-            if rest.null_count() < len(rest):
+            if not self.missing.are_all(column.name, rest := cells.gather(at)):
+                rest = self.missing.removed(column.name, rest)
                 read = numbers.parse(rest, mark)
                 if not settled and read.null_count() > rest.null_count():
                     other = numbers.parse(rest, _OTHER[mark])
@@ -121,7 +125,7 @@ class Converter:
                     self._note(Question(Topic.MISFIT, column.name), Kind.NUMBER, column, index)
                 signed = self._signs(column, cells, values, rest.str.join("")[0])
         if not settled:
-            self._note_marks(column, cells, values, Choice(mark, settled, trusted), contrary)
+            self._note_marks(column, cells, values, choice, contrary)
         return values, signed
 
     def _note_marks(

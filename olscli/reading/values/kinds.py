@@ -31,6 +31,10 @@ class Field(NamedTuple):
     label: bool = False
 
     @property
+    def is_amount(self) -> bool:
+        return self.kind == Kind.NUMBER and not self.label
+
+    @property
     def id(self) -> str:
         return f"{'label' if self.label else self.kind} {self.name}"
 

@@ -1,5 +1,7 @@
 """Which cells stand for a missing value."""
 
+import re
+
 import polars as pl
 
 from olscli.reading.names import folded
@@ -29,3 +31,13 @@ class Missing:
         if self._defaults:
             missing |= cells == "NA" if text else cells.str.contains(MARKS)
         return cells.scatter(missing.arg_true(), None) if missing.any() else cells
+
+    def are_all(self, name: str, cells: pl.Series) -> bool:
+        """Whether all of these cells among numbers are missing. Most often all are spelt alike."""
+        first = cells[0].strip()
+        known = (
+            not first or first in self.tokens(name) or (self._defaults and re.match(MARKS, first))
+        )
+        if not known or (cells == cells[0]).all():
+            return bool(known)
+        return self.removed(name, cells).null_count() == len(cells)

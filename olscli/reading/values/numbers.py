@@ -10,7 +10,7 @@ _AROUND = CURRENCIES + "% \u00a0\u202f"
 _GROUPING = " '\u00a0\u202f\u2009’"
 # Its mark could be a decimal one, or stand between thousands. Any other mark can only be one.
 TWO_WAYS = r"^[^0-9]*[1-9][0-9]{0,2}[.,][0-9]{3}[^0-9]*$"
-_PLAIN = re.compile(r"-?[0-9]*([.,])[0-9]+")
+_TELLING = re.compile(rf"(?!{TWO_WAYS})-?[0-9]*([.,])[0-9]+")
 _LOOKS = re.compile(
     rf"[-+−({CURRENCIES} ]*[.,]?\d[\d.,{_GROUPING}]*(e[-+]?\d+)?[-){_AROUND}]*|[-+]?inf(inity)?",
     re.IGNORECASE,
@@ -64,6 +64,5 @@ def looks_like_number(cell: str) -> bool:
 
 def obvious_mark(cells: Iterable[str]) -> str | None:
     """A shortcut for ordinary files: the one decimal mark that some plain numbers show."""
-    found = (_PLAIN.fullmatch(cell) for cell in cells)
-    marks = {match[1] for match in found if match and not re.match(TWO_WAYS, match[0])}
+    marks = {match[1] for match in map(_TELLING.fullmatch, cells) if match}
     return marks.pop() if len(marks) == 1 else None

@@ -6,6 +6,7 @@ from olscli import limits
 from olscli.errors import DataError, UsageError
 from olscli.estimation.covariances import errors_of
 from olscli.estimation.model import Factor, Model, Term
+from olscli.estimation.variables import keep_variables
 from olscli.formula import advice
 from olscli.formula.syntax import Node, call, is_truth
 from olscli.formula.terms import LOG_UNITS, Columns, Formula, formula_of, once_each
@@ -82,6 +83,8 @@ def resolve(dataset: Dataset, specs: Sequence[Spec]) -> tuple[Plan, list[Model]]
     models = [Model(*own, *common, {}) for own in parts]
     _check_used(shared, uses | ({"unit", "time", "step"} if plan.has_lags or watched else set()))
     _set_limits(plan, models)
+    if shared.variables:
+        keep_variables(plan, models[0])
     references = _references(shared, [f for model in models for f in model.categories])
     return plan, [model._replace(references=references) for model in models]
 

@@ -1,14 +1,14 @@
 """`predict --at`: y at chosen values of x."""
 
-import re
 from collections.abc import Sequence
-from contextlib import suppress
 
 from olscli.errors import DataError, UsageError
 from olscli.estimation.fit import Fit
-from olscli.phrases import listed, quoted
+from olscli.phrases import listed
+from olscli.questions.naming import Naming
+from olscli.questions.points import point_of, shown
 from olscli.questions.predictor import INTERVALS, Predictor
-from olscli.reading.names import Names, folded
+from olscli.reading.names import Names
 from olscli.reading.points import typed_batch
 from olscli.results.predict import Prediction, Predictions
 from olscli.sampling.sample import Sample
@@ -22,7 +22,7 @@ def predict_at(fit: Fit, sample: Sample, texts: Sequence[str]) -> Predictions:
     needed = list(
         dict.fromkeys(field.name for field in predictor.plan_for(False, given=True).fields)
     )
-    points = [point_of(text, needed, optional) for text in texts]
+    points = [_point(text, needed, optional) for text in texts]
     has_weights = bool(optional) and all(name in point for point in points for name in optional)
     plan = predictor.plan_for(has_weights, given=True)
     batch = typed_batch(points, plan.fields, sample.dataset.reading.date_format)
@@ -46,7 +46,7 @@ def predict_at(fit: Fit, sample: Sample, texts: Sequence[str]) -> Predictions:
         level=fit.model.spec.level,
         predictions=[
             Prediction(
-                at={name: _shown(value) for name, value in point.items()},
+                at={name: shown(value) for name, value in point.items()},
                 **{name: float(columns[name][row]) for name in names},
             )
             for row, point in enumerate(points)
@@ -56,29 +56,10 @@ def predict_at(fit: Fit, sample: Sample, texts: Sequence[str]) -> Predictions:
     )
 
 
-def point_of(text: str, needed: list[str], optional: list[str]) -> dict[str, str]:
-    allowed, point = [*dict.fromkeys([*needed, *optional])], {}
-    names = Names(allowed, "--at: the model")
-    squeezed = {folded(name).replace(" ", ""): name for name in allowed if "(" in name}
-    # A comma starts a new pair only if an equals sign follows, so a label may hold commas.
-    for pair in filter(str.strip, re.split(r",(?![^()=]*\))(?=(?:[^,()]|\([^()]*\))*=)", text)):
-        name, equals, value = pair.partition("=")
-        if not equals:
-            raise UsageError(f"--at takes pairs such as educ=16,exper=5, not {quoted(text)}.")
-        name = name.strip(" `")
-        name = squeezed.get(folded(name).replace(" ", "")) or allowed[names.position(name)]
-        if name in point:
-            raise UsageError(f"--at gives {quoted(name)} twice. Repeat --at for another point.")
-        point[name] = value.strip().strip("\"'")
+def _point(text: str, needed: list[str], optional: list[str]) -> dict[str, str]:
+    allowed = [*dict.fromkeys([*needed, *optional])]
+    naming, names = Naming(allowed), Names(allowed, "--at: the model")
+    point = point_of(text, lambda name: naming.find(name) or allowed[names.position(name)])
     if absent := [name for name in needed if name not in point]:
         raise UsageError(f"--at also needs a value for {listed(absent)}.")
     return point
-
-
-def _shown(text: str) -> object:
-    with suppress(ValueError):
-        if re.fullmatch(r"-?(0|[1-9]\d{0,17})", text):
-            return int(text)
-        if re.search("[.eE]", text):
-            return float(text)
-    return text

@@ -1,0 +1,116 @@
+"""From the text that a user types to the names that a result prints.
+
+A name has one identity, whatever its case, its spaces, I() or C(), or the order of its factors.
+"""
+
+import re
+from collections.abc import Callable, Iterable
+from functools import cached_property, lru_cache
+from itertools import pairwise
+
+from olscli.errors import UsageError
+from olscli.formula.syntax import COMPARISONS, Node, is_truth, parse
+from olscli.phrases import listed, quoted
+from olscli.reading.names import folded
+
+# Operators that do not bind a name together: a/b may be a term, or a ratio of two coefficients.
+_LOOSE = ("+", "-", "*", "/", "%", "neg", "and", "or", "not", "in", *COMPARISONS)
+_QUOTED = r"""`[^`]*`|"[^"]*"|'[^']*'"""
+_WITH_LEVEL = r"(?!in\b)[\w.]+(?:\([^\[\]()]*\))?\[[^\]]*\]"
+_NUMBER = re.compile(r"[-+]?[\d.]+")
+
+
+def cut(text: str, separator: str) -> tuple[list[str], list[str]]:
+    """The parts between a pattern's matches outside brackets and backticks, and those matches."""
+    depth, edges = 0, []
+    for match in re.finditer(rf"`[^`]*`|\[[^\]]*\]|[()]|({separator})", text):
+        depth += (match[0] == "(") - (match[0] == ")")
+        if match[1] and depth <= 0:
+            edges.append(match.span())
+    spans = pairwise([(0, 0), *edges, (len(text), 0)])
+    return [text[a:b].strip() for (_, a), (b, _) in spans], [text[a:b] for a, b in edges]
+
+
+@lru_cache(maxsize=1 << 14)
+def _parsed(text: str) -> Node | None:
+    try:
+        return parse(text)
+    except UsageError:
+        return None
+
+
+def _factors(name: str) -> list[tuple[object, str | None]]:
+    """Each factor's identity, and its level if it has one."""
+    found: list[tuple[object, str | None]] = []
+    for part in cut(name, ":")[0]:
+        level = re.fullmatch(r"(.+?)\[(.*)\]", part, re.S)
+        base = level[1] if level else part
+        node = _parsed(base)
+        node = node.args[0] if node and node.op == "C" else node
+        key = node.renamed(folded).key if node else folded(base).replace(" ", "")
+        found.append((key, folded(level[2].strip("\"' ")) if level else None))
+    return found
+
+
+class Naming:
+    def __init__(self, names: Iterable[str]) -> None:
+        self.names = dict.fromkeys(names)
+
+    @cached_property
+    def _index(self) -> dict[object, list[str]]:
+        index: dict[object, list[str]] = {}
+        for name in self.names:
+            factors = _factors(name)
+            index.setdefault(frozenset(factors), []).append(name)
+            if any(level is not None for _, level in factors):
+                index.setdefault(("all", frozenset((k, None) for k, _ in factors)), []).append(name)
+        return index
+
+    def find(self, text: str) -> str | None:
+        if (text := text.strip()) in self.names or (text := text.replace("`", "")) in self.names:
+            return text
+        found = self._index.get(frozenset(_factors(text)), [])
+        if found[1:]:
+            raise UsageError(f"{quoted(text)} could be any of {listed(found)}. Copy one of them.")
+        return found[0] if found else None
+
+    def dummies(self, text: str) -> list[str]:
+        """The names that a category, or an interaction with one, stands for."""
+        return self._index.get(("all", frozenset(_factors(text.replace("`", "")))), [])
+
+    def protected(self, text: str) -> str:
+        """With backticks around the names that the parser would take apart.
+
+        A number is a name only in a text without backticks: `2` = 3 compares with three.
+        """
+        names = {part for name in self.names for part in (name, *cut(name, ":")[0]) if part}
+        names |= {name.partition("[")[0] for name in names} - {""}
+        squeezed, spellings = folded(text).replace(" ", ""), []
+        for name in sorted(names, key=len, reverse=True):
+            if folded(name).replace(" ", "") not in squeezed:
+                continue
+            node = _parsed(name)
+            awkward = not node or node.text != name or node.op in _LOOSE or is_truth(node)
+            if "`" not in text if _NUMBER.fullmatch(name) else awkward:
+                spellings.append(r"\s*".join(map(re.escape, name.replace(" ", ""))))
+        choices = "|".join([*spellings, _WITH_LEVEL])
+        pattern = rf"{_QUOTED}|(?<![\w.])({choices})(?![\w(\[]|\.\d)"
+        return re.sub(pattern, lambda m: f"`{m[1]}`" if m[1] else m[0], text, flags=re.I)
+
+
+def resolved(
+    node: Node, find: Callable[[str], str | None], unknown: Callable[[str], UsageError]
+) -> Node:
+    """The expression with a column for each name in it, whose value is what `find` gave."""
+    if node.op in ("number", "text") or is_truth(node):
+        return node
+    name = None if node.op in _LOOSE else find(node.name)
+    if name is None:
+        try:
+            if node.op in ("column", ":", "I", "C", "lag", "lead", "diff", "row", "line"):
+                raise unknown(node.name)
+            return node._replace(args=tuple(resolved(arg, find, unknown) for arg in node.args))
+        except UsageError:
+            if (name := find(node.name)) is None:
+                raise
+    return Node("column", value=name, text=f"`{node.name}`")

@@ -14,6 +14,7 @@ COMMANDS = (
     "fit",
     "describe",
     "explain",
+    "margins",
     "check",
     "plot",
     "predict",
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     from olscli.commands.did import did as did
     from olscli.commands.explain import explain as explain
     from olscli.commands.fit import fit as fit
+    from olscli.commands.margins import margins as margins
     from olscli.commands.plot import plot as plot
     from olscli.commands.predict import predict as predict
     from olscli.commands.simulate import simulate as simulate

@@ -1,0 +1,186 @@
+"""`margins`: the mean, over the rows, of each variable's slope or change from its reference."""
+
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import numpy as np
+from msgspec.structs import asdict
+
+from olscli.errors import UsageError
+from olscli.estimation.fit import Fit
+from olscli.formula.terms import LOG_UNITS
+from olscli.phrases import figure, listed, quoted
+from olscli.questions.account import accounts, estimate_records
+from olscli.questions.averages import Averages, Setting
+from olscli.questions.identified import combinations
+from olscli.questions.naming import Naming, cut
+from olscli.questions.points import point_of, shown
+from olscli.questions.variables import Variable
+from olscli.results import Note
+from olscli.results.fit import Failure
+from olscli.results.margins import Margin, Margins
+from olscli.sampling.sample import Sample
+from olscli.stats.arrays import Floats, Ints
+from olscli.stats.inference import Estimates
+
+Point = Mapping[Variable, str | float]
+
+
+class Contrast(NamedTuple):
+    """A variable's slope, or its change to one level, at a point."""
+
+    variable: Variable
+    level: int | None
+    point: Point
+
+    @property
+    def name(self) -> str:
+        variable = self.variable
+        if variable.categorical and variable.levels and self.level is not None:
+            return f"{variable.name}[{variable.levels[self.level]}]"
+        return variable.name
+
+
+def effects(
+    averages: Averages, asked: Sequence[tuple[Variable, Point]]
+) -> tuple[list[Contrast], Estimates]:
+    """Of each variable at its point. A category's reference level is among them, as zero."""
+    fit, contrasts, weights = averages.fit, list[Contrast](), list[Floats]()
+    for (variable, point), rows in zip(asked, averages.rows([*map(_setting, asked)]), strict=True):
+        levels: Sequence[int | None] = [None]
+        if variable.levels:
+            levels = range(not variable.categorical, len(variable.levels))
+            start = rows[np.arange(len(rows)), _references(fit, variable)]
+            with np.errstate(invalid="ignore"):
+                rows = (rows - start[:, None])[:, not variable.categorical :]
+        contrasts += [Contrast(variable, level, point) for level in levels]
+        # Another value of it would bring another fixed effect, which has no estimate.
+        weights.append(rows * np.nan if _absorbed(averages, variable) else rows)
+    return contrasts, combinations(fit, np.concatenate(weights, axis=1))
+
+
+def _setting(asked: tuple[Variable, Point]) -> Setting:
+    variable, point = asked
+    levels = variable.levels if variable.categorical else variable.levels and (0.0, 1.0)
+    values = {other: [value] * len(levels or [0]) for other, value in point.items()}
+    return Setting(values | ({variable: levels} if levels else {}), variable, not levels)  # type: ignore[arg-type]
+
+
+def _references(fit: Fit, variable: Variable) -> Ints:
+    known = variable.categorical and variable.slot is not None
+    return fit.references[variable.slot or 0] if known else np.zeros(len(fit.n), int)
+
+
+def _absorbed(averages: Averages, variable: Variable) -> bool:
+    keys = (averages.sample.plan.keys[slot] for slot in averages.fit.model.absorb.values())
+    return any(variable.node.key == part.key for key in keys for part in (key, *key.args))
+
+
+def margins(
+    fit: Fit, sample: Sample, terms: Sequence[str], at: Sequence[str]
+) -> list[Margins | Failure]:
+    """One for each group."""
+    averages = Averages(fit, sample)
+    points = [_point(averages, text) for text in at] or [{}]
+    chosen = _chosen(averages, terms)
+    contrasts, found = effects(averages, [(v, point) for v in chosen for point in points])
+    records, y = estimate_records(found), fit.model.y.node
+    places = {variable: place for place, variable in enumerate(chosen)}
+    order = sorted(
+        (
+            at
+            for at, c in enumerate(contrasts)
+            if not chosen[c.variable] or c.level in chosen[c.variable]
+        ),
+        key=lambda at: (places[contrasts[at].variable], contrasts[at].level),
+    )
+    labels = [(c.name, {v.name: shown(str(x)) for v, x in c.point.items()}) for c in contrasts]
+    notes = [*averages.notes, *_extrapolations(sample, points)]
+    references = {variable: _references(fit, variable).tolist() for variable in chosen}
+
+    def own(group: int) -> list[Margin]:
+        listing = []
+        for at in order:
+            (variable, level, _), (name, point) = contrasts[at], labels[at]
+            reference = references[variable][group]
+            counts = fit.counts.levels[variable.slot or 0] if variable.categorical else None
+            if level == reference or (counts is not None and not counts[group, level]):
+                continue
+            record = asdict(records[group * len(contrasts) + at])
+            start = variable.levels[reference] if variable.levels else None
+            listing.append(Margin(**record, term=name, at=point, reference=start))
+        return listing
+
+    def result(group: int, account: dict[str, Any]) -> Margins:
+        listing = own(group)
+        return Margins(
+            **account | {"notes": account["notes"] + notes + _unknown(listing)},
+            margins=listing,
+            logarithm=y.op if y.op in (*LOG_UNITS, "log1p", "asinh") else None,
+            absorbed={name: int(n[group]) for name, n in fit.absorbed.items()} or None,
+        )
+
+    return [
+        account if isinstance(account, Failure) else result(group, account)
+        for group, account in accounts(fit, sample)
+    ]
+
+
+def _chosen(averages: Averages, texts: Sequence[str]) -> dict[Variable, list[int]]:
+    """The variables asked for, each with some of its levels, or with none for all."""
+    if not averages.variables:
+        raise UsageError("margins needs a model with an x.")
+    whole = averages.naming.find
+    chosen: dict[Variable, list[int]] = {}
+    for text in (part for t in texts for part in ([t] if whole(t) else cut(t, ",")[0])):
+        named = None if whole(text) else re.fullmatch(r"(.+?)\[.*\]", text, re.S)
+        variable = averages.variable(named[1] if named else text)
+        if variable not in averages.variables:
+            steps = (
+                v.name for v in averages.variables if {*v.node.columns} & {*variable.node.columns}
+            )
+            raise UsageError(
+                f"--term: {variable.name} has no effect apart from that of {listed(steps)}. "
+                "Ask for that."
+            )
+        levels = chosen.setdefault(variable, [])
+        if named:
+            names = [f"{variable.name}[{level}]" for level in variable.levels or ()]
+            name, fit = Naming(names).find(text), averages.fit
+            if not name or (_references(fit, variable) == names.index(name)).all():
+                raise UsageError(
+                    f"--term: {quoted(text)} is not a level with a change from the reference. "
+                    f"Write --term {variable.name}"
+                )
+            levels.append(names.index(name))
+    return chosen or {variable: [] for variable in averages.variables}
+
+
+def _point(averages: Averages, text: str) -> Point:
+    point = point_of(text, lambda name: averages.variable(name).name)
+    return {averages.variable(name): value for name, value in point.items()}
+
+
+def _extrapolations(sample: Sample, points: Sequence[Point]) -> list[Note]:
+    outside = {}
+    for variable, value in (pair for point in points for pair in point.items()):
+        if variable.slot is not None and not variable.categorical:
+            low, high = sample.tally.low[variable.slot], sample.tally.high[variable.slot]
+            with suppress(ValueError):
+                if not low <= float(value) <= high:
+                    outside[variable.name] = f"{figure(low)} to {figure(high)}"
+    return [
+        Note("extrapolation", f"This extrapolates: in the data, {name} runs from {span}.")
+        for name, span in outside.items()
+    ]
+
+
+def _unknown(listing: list[Margin]) -> list[Note]:
+    names = dict.fromkeys(m.term for m in listing if m.estimate != m.estimate)
+    message = (
+        f"The data give no effect for {listed(names)}: it needs a term that was dropped, a cell "
+        "without rows or a fixed effect, or its slope is undefined at some values."
+    )
+    return [Note("unidentified", message)] if names else []

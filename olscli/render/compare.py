@@ -1,87 +1,187 @@
 """Models side by side, as a journal sets them."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Iterator, Sequence
 
-from msgspec.structs import asdict, replace
+from olscli.errors import UsageError
+from olscli.phrases import counted, percent
+from olscli.render.account import value_label
+from olscli.render.differences import differences
+from olscli.render.document import Document, Records, Table
+from olscli.render.fit import is_uncentered
+from olscli.render.measures import MEASURES, measured
+from olscli.render.names import Names, names_of
+from olscli.render.numbers import Interval, fixed, probability, share, significant
+from olscli.render.tidy import fit_records
+from olscli.render.shape import STARS_NOTE, Shape
+from olscli.results import INTERCEPT, Estimate
+from olscli.results.columns import column, keyed, keys
+from olscli.results.compare import Comparison, Form
+from olscli.results.fit import Failure, Summary
 
-from olscli.render.document import Document, Records, Table, stanza
-from olscli.render.fit import details, fit_records, is_uncentered, reference_line
-from olscli.render.numbers import share, significant
-from olscli.results import INTERCEPT
-from olscli.results.compare import Comparison
-from olscli.results.fit import Summary
+_USUAL = (
+    "n",
+    "mean_y",
+    "r_squared",
+    "adj_r_squared",
+    "r_squared_within",
+    "first_stage_f",
+    "overidentification",
+    "tests",
+)
+_MOST_MODELS = 500
 
-_STARS = (0.1, 0.05, 0.01)
+
+def compare_document(comparison: Comparison, shape: Shape) -> Document:
+    return side_by_side(comparison.models, shape, comparison.forms or ())
 
 
-def compare_document(comparison: Comparison, digits: int, stars: bool = False) -> Document:
-    fits, forms = comparison.models, comparison.forms
-    terms = dict.fromkeys(name for fit in fits for name in fit.coefficients)
+def compare_records(comparison: Comparison, shape: Shape) -> Records:
+    models = comparison.models
+    leading = {"model": list(range(1, len(models) + 1)), "y": column(models, "y")}
+    if comparison.forms:
+        leading |= {name: column(comparison.forms, name) for name in Form.__struct_fields__}
+    return fit_records(models, shape, leading)
 
-    def row(label: str, cell: Callable[[Summary], str]) -> list[str]:
-        return [label, *map(cell, fits)]
 
-    rows = [row("y", lambda fit: fit.y)]
-    for term in sorted(terms, key=lambda name: name == INTERCEPT):
-        found = [fit.coefficients.get(term) for fit in fits]
-        marks = ["*" * sum(e.p < cut for cut in _STARS) if e and stars else "" for e in found]
-        rows.append(
-            [
-                term,
-                *(
-                    significant(e.estimate, digits) + m if e else ""
-                    for e, m in zip(found, marks, strict=True)
-                ),
-            ]
+def side_by_side(
+    results: Sequence[Summary | Failure], shape: Shape, forms: Sequence[Form | None] = ()
+) -> Document:
+    if len(results) > _MOST_MODELS:
+        raise UsageError(
+            f"{len(results):,} columns are more than the {_MOST_MODELS} that a table can have. "
+            "fit --by, without --below or --title, gives a row to each group."
         )
-        rows.append(["", *(f"({significant(e.std_error, digits)})" if e else "" for e in found)])
-    rules = [1, len(rows)]
-    for name in dict.fromkeys(name for fit in fits for name in (fit.absorbed or {})):
-        rows.append(
-            [f"{name} effects", *("yes" if name in (f.absorbed or {}) else "no" for f in fits)]
+    fits = [fit for fit in results if isinstance(fit, Summary)]
+    forms = [form for form, fit in zip(forms, results, strict=False) if isinstance(fit, Summary)]
+    names = names_of(fits, shape)
+    heads = [[names.label("y"), *(names.label(fit.y) for fit in fits)]]
+    for key in keys(fits, "group"):
+        levels = zip(column(fits, "value_labels"), column(fits, "group", key), strict=True)
+        texts = (
+            "all" if level is None else value_label(found, key, level) for found, level in levels
         )
-    rows.append(row("n", lambda fit: f"{fit.n:,}"))
-    for label, key in (
-        ("R²", "r_squared"),
-        ("Adjusted R²", "adj_r_squared"),
-        ("Within R²", "r_squared_within"),
-    ):
-        if any(values := [getattr(fit, key) for fit in fits]) or None not in values:
-            rows.append([label, *("" if v is None else share(v, digits) for v in values)])
-    lines = details(replace(fits[0], absorbed=None, references=None))
-    lines[1] = lines[1].replace("Standard errors", "Standard errors, in parentheses", 1)
-    if references := {c: level for fit in fits for c, level in (fit.references or {}).items()}:
-        lines.append(reference_line(references))
-    if stars:
-        lines.append(
-            "Stars: "
-            + ", ".join(f"{'*' * (i + 1)} p < {cut}" for i, cut in enumerate(_STARS))
-            + "."
-        )
-    if any(map(is_uncentered, fits)):
-        lines.append("Without an intercept, R² is uncentered.")
-    header = [form.form for form in forms] if forms else [f"({i + 1})" for i in range(len(fits))]
-    if forms:
-        y, best = fits[0].y, min(forms, key=lambda form: form.rmse_y)
-        rows.append([f"R² for {y}", *(share(form.r_squared_y, digits) for form in forms)])
-        rows.append([f"RMSE for {y}", *(significant(form.rmse_y, digits) for form in forms)])
-        lines.append(
-            f"R² cannot be compared between {y} and its log. The last two rows can: they use "
-            f"smeared predictions of {y} itself, and {best.form} fits best."
-        )
-    elif len({fit.y for fit in fits}) > 1:
-        lines.append("R² cannot be compared across different outcomes.")
-    table = Table(["", *header], rows, rules=rules)
-    return [table, *stanza(lines, "dim")]
+        heads.append([names.label(key), *texts])
+    body = list(_coefficients(fits, names, shape))
+    settings, notes = differences(fits, names, shape, _in_brackets(fits, shape))
+    foot = [*_effects(fits, names), *settings]
+    for name, subject, values in measured(fits, shape.stats, _USUAL):
+        cells = ("" if v is None else MEASURES[name].spell(v, shape.digits) for v in values)
+        foot.append([names.measure(name, subject), *cells])
+    if any(forms):
+        rows, note = _forms(fits, forms, names, shape)
+        foot, notes = foot + rows, [*notes, note]
+    notes += _cautions(fits, names, shape, any(forms))
+    notes += [
+        f"{', '.join(map(str, failure.group.values()))} could not be fitted: {failure.error}"
+        for failure in results
+        if isinstance(failure, Failure)
+    ]
+    names.check_labels()
+    rules = [len(heads), len(heads) + len(body)]
+    return [
+        Table(["", *_titles(len(fits), forms, shape)], heads + body + foot, 1, rules, notes=notes)
+    ]
 
 
-def compare_records(comparison: Comparison) -> Records:
-    forms = list(map(asdict, comparison.forms or [])) or [{}] * len(comparison.models)
-    header, rows = fit_records(
-        [
-            replace(fit, y="", group={"model": number, "y": fit.y, **form})
-            for number, (fit, form) in enumerate(zip(comparison.models, forms, strict=True), 1)
+def _titles(columns: int, forms: Sequence[Form | None], shape: Shape) -> Sequence[str]:
+    if shape.titles and len(shape.titles) != columns:
+        raise UsageError(
+            f"Give --title once for each column: there are {counted(len(shape.titles), 'title')} "
+            f"for {counted(columns, 'column')}."
+        )
+    named = column(forms, "form") or [None] * columns
+    return shape.titles or [name or f"({number})" for number, name in enumerate(named, 1)]
+
+
+def _coefficients(fits: Sequence[Summary], names: Names, shape: Shape) -> Iterator[list[str]]:
+    rows = names.rows()
+    if not shape.keep:
+        rows.sort(key=lambda row: INTERCEPT in row.names.values())
+    for label, terms in rows:
+        found = [fit.coefficients.get(terms.get(at, "")) for at, fit in enumerate(fits)]
+        yield from _term(label, found, shape)
+    derived = keyed(fits, "estimates", "expression")
+    for text in keys(derived):
+        yield from _term(text, column(derived, text), shape)
+
+
+def _term(label: str, estimates: Sequence[Estimate | None], shape: Shape) -> Iterator[list[str]]:
+    found = [_lines(estimate, shape) if estimate else {} for estimate in estimates]
+    for line in keys(found):
+        yield [label * (line == "estimate"), *(cells.get(line, "") for cells in found)]
+
+
+def _lines(e: Estimate, shape: Shape) -> dict[str, str]:
+    """An estimate, and what stands under it. A bootstrap's p and interval come first."""
+    test, digits, below = e.bootstrap or e, shape.digits, shape.below or "se"
+    lines: dict[str, str] = {"estimate": shape.starred(significant(e.estimate, digits), test.p)}
+    if below == "ci":
+        lines[below] = Interval(significant(test.ci_low, digits), significant(test.ci_high, digits))
+    elif below != "none":
+        found = {"se": significant(e.std_error, digits), "t": fixed(e.t), "p": probability(test.p)}
+        lines[below] = found[below].between("(", ")")
+    if e.bootstrap and below in ("se", "t"):
+        lines["bootstrap"] = probability(test.p).between("[", "]")
+    if e.beta is not None and not math.isnan(e.beta):
+        lines["beta"] = significant(e.beta, digits).between("{", "}")
+    return lines
+
+
+def _in_brackets(fits: Sequence[Summary], shape: Shape) -> str:
+    """What stands under the estimates, unless it is their standard errors."""
+    levels = {percent(fit.level, 6) for fit in fits}
+    level = f"{levels.pop()} confidence" if len(levels) == 1 else "Confidence"
+    kinds = {"t": "t statistics in parentheses.", "p": "p-values in parentheses."}
+    return (kinds | {"ci": f"{level} intervals in brackets."}).get(shape.below or "", "")
+
+
+def _effects(fits: Sequence[Summary], names: Names) -> Iterator[list[str]]:
+    """Absorbed effects and hidden dummies. A model has the effects in either form."""
+    absorbed = {
+        name: {at for at, fit in enumerate(fits) if name in (fit.absorbed or {})}
+        for name in keys(fits, "absorbed")
+    }
+    listed: dict[object, str] = {}
+    for name in (*absorbed, *names.dummies(hidden=True)):
+        listed.setdefault(names.identity(name), name)
+    sets = [*absorbed.items(), *names.dummies().items()]
+    for key, name in listed.items():
+        having = {at for other, models in sets if names.identity(other) == key for at in models}
+        yield [
+            f"{names.label(name)} effects",
+            *("yes" if at in having else "no" for at in range(len(fits))),
         ]
+
+
+def _forms(
+    fits: Sequence[Summary], forms: Sequence[Form | None], names: Names, shape: Shape
+) -> tuple[list[list[str]], str]:
+    y = names.label(next(fit.y for fit, form in zip(fits, forms, strict=True) if form))
+    best = min(filter(None, forms), key=lambda form: form.rmse_y)
+    rows = [
+        [f"R² for {y}", *(share(f.r_squared_y, shape.digits) if f else "" for f in forms)],
+        [f"RMSE for {y}", *(significant(f.rmse_y, shape.digits) if f else "" for f in forms)],
+    ]
+    return rows, (
+        f"R² cannot be compared between {y} and its log. The last two rows can: they use smeared "
+        f"predictions of {y} itself, and {best.form} fits best."
     )
-    # No model fails alone, so there is no error column.
-    return header[:-1], [row[:-1] for row in rows]
+
+
+def _cautions(fits: Sequence[Summary], names: Names, shape: Shape, forms: bool) -> Iterator[str]:
+    estimates = [e for fit in fits for e in fit.coefficients.values()]
+    if any(e.bootstrap for e in estimates):
+        if shape.below in (None, "se", "t"):
+            yield "Bootstrap p-values in brackets."
+        if shape.stars or shape.below in ("p", "ci"):
+            yield "Where there is a bootstrap, the stars, p-values and intervals are its own."
+    if any(e.beta is not None for e in estimates):
+        yield "Standardized coefficients in braces."
+    if shape.stars:
+        yield STARS_NOTE
+    if any("r_squared" in name for name in (_USUAL if shape.stats is None else shape.stats)):
+        if any(map(is_uncentered, fits)):
+            yield "Without an intercept, R² is uncentered."
+        if len({names.identity(fit.y) for fit in fits}) > 1 and not (forms or shape.paper):
+            yield "R² cannot be compared across different outcomes."

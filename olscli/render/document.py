@@ -1,7 +1,7 @@
 """What is to be shown, apart from any format's syntax."""
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 
 class Heading(NamedTuple):
@@ -16,6 +16,29 @@ class Paragraph(NamedTuple):
     joined: bool = False  # no blank line above
 
 
+class Columns(Sequence[Any]):
+    """Rows that are held as columns, which is how a long table is made and laid out."""
+
+    def __init__(self, columns: Sequence[Sequence[Any]]) -> None:
+        self.columns = columns
+
+    def __len__(self) -> int:
+        return len(self.columns[0])
+
+    def __iter__(self) -> Iterator[Any]:
+        return zip(*self.columns, strict=True)
+
+    def __getitem__(self, index: Any) -> Any:
+        parts = [column[index] for column in self.columns]
+        return Columns(parts) if isinstance(index, slice) else parts
+
+
+def columns_of(rows: Sequence[Sequence[Any]], width: int) -> Sequence[Sequence[Any]]:
+    if isinstance(rows, Columns):
+        return rows.columns
+    return [[row[at] for row in rows] for at in range(width)]
+
+
 class Table(NamedTuple):
     header: Sequence[str]
     rows: Sequence[Sequence[str]]  # numbers come from render.numbers; a plain str is text
@@ -24,7 +47,7 @@ class Table(NamedTuple):
     prose: bool = False  # the last column is sentences
     caption: str = ""
     notes: Sequence[str] = ()
-    anchor: str = ""  # the name that a manuscript refers to it by
+    anchor: str = ""  # LaTeX's label
 
     def is_text(self, column: int) -> bool:
         return self.prose or column < self.labels
@@ -46,7 +69,7 @@ class Figure(NamedTuple):
 Part = Heading | Paragraph | Table | Chart | Figure
 Document = list[Part]
 # Tidy data at full precision: a header, and rows.
-Records = tuple[list[str], list[list[object]]]
+Records = tuple[Sequence[str], Sequence[Sequence[object]]]
 
 
 def stanza(lines: Iterable[str], style: str = "") -> list[Paragraph]:

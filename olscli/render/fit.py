@@ -2,73 +2,135 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
 
-from msgspec.structs import asdict
+from msgspec.structs import replace
 
-from olscli.phrases import counted, figure, p_value, percent
-from olscli.render.document import Document, Heading, Paragraph, Records, Table
-from olscli.render.numbers import fixed, share, significant
+from olscli.phrases import counted, figure, percent
+from olscli.render.account import details, error_kind
+from olscli.render.document import Document, Heading, Paragraph, Table, stanza
+from olscli.render.measures import MEASURES, SUMS, measured
+from olscli.render.names import Names, names_of
+from olscli.render.numbers import count, fixed, percentage, probability, share, significant, trimmed
+from olscli.render.tidy import fit_records
+from olscli.render.shape import STARS_NOTE, Shape
 from olscli.results import INTERCEPT, Estimate
-from olscli.results.fit import Account, Failure, Summary
+from olscli.results.columns import keys
+from olscli.results.fit import Failure, Summary
 
-_ERRORS = {"classical": "classical", "cluster": "clustered", "hac": "Newey-West"}
-REASONS = {
-    "filtered": "by --where",
-    "missing": "with missing values",
-    "zero_weight": "with zero weight",
-    "lag": "lost to lags",
-    "singleton": "alone in a fixed effect",
-    "totals_rows": "of totals",
-}
+__all__ = ["details", "error_kind", "fit_records"]
+
+_PLAIN = Shape()
 
 
-def fit_document(fit: Summary, digits: int) -> Document:
-    document: Document = [
-        Heading(equation(fit, digits)),
-        estimates_table(fit.coefficients, fit.level, digits),
-        _sums_of_squares(fit, digits),
-        Paragraph(_measures(fit, digits)),
-        *(Paragraph(line, "dim", joined=True) for line in details(fit)),
-    ]
-    if tests := fit.tests:
-        rows = [[t.hypothesis, significant(t.f, digits), f"{t.df}", p_value(t.p)] for t in tests]
-        document.append(Table(["Hypothesis", "F", "Restrictions", "p"], rows))
-    if vcov := fit.vcov:
-        rows = [
-            [name, *(significant(v, digits) for v in row.values())] for name, row in vcov.items()
-        ]
-        document.append(Table(["Covariance", *vcov], rows))
+def fit_document(fit: Summary, shape: Shape) -> Document:
+    if shape.below or shape.titles:
+        return fit_list_document([fit], shape)
+    names, digits = names_of([fit], shape), shape.digits
+    shown = [(row.label, fit.coefficients[row.names[0]]) for row in names.rows()]
+    table = _estimates(shown, fit.level, shape)
+    lines = details(replace(fit, references=shown_references(fit, names)), names.label)
+    if hidden := names.dummies(hidden=True):
+        lines.append(f"Dummies not shown: {', '.join(map(names.label, hidden))}.")
+    lines += [STARS_NOTE + " They use the bootstrap's p." * bool(fit.bootstrap)] * shape.stars
+    measures = list(filter(None, [_measures(fit, names, shape)]))
+    beside = _bootstraps(shown, fit.level, digits)
+    if not shape.paper if shape.stats is None else SUMS in shape.stats:
+        beside += _decomposition(fit, digits)
+    document: Document
+    if shape.paper:
+        notes = [f"Outcome: {names.label(fit.y)}.", *measures, *lines]
+        document = [table._replace(notes=notes), *beside]
+    else:
+        footer = [*map(Paragraph, measures), *stanza(lines, "dim")]
+        document = [Heading(_equation(fit, names, shape)), table, *beside]
+        document += [line._replace(joined=bool(at)) for at, line in enumerate(footer)]
+    document += _answers(fit, names, shape)
+    names.check_labels()
     return document
 
 
+def fit_list_document(results: Sequence[Summary | Failure], shape: Shape) -> Document:
+    """A row to each group. With --below or --title, or for several outcomes, a column to each."""
+    from olscli.render.compare import side_by_side
+    from olscli.render.groups import groups_document
+
+    if results[0].group and not (shape.below or shape.titles):
+        return groups_document(results, shape)
+    return side_by_side(results, shape)
+
+
 def equation(fit: Summary, digits: int) -> str:
-    terms = [(n, c.estimate) for n, c in fit.coefficients.items() if not math.isnan(c.estimate)]
+    return _equation(fit, names_of([fit], _PLAIN), Shape(digits))
+
+
+def _equation(fit: Summary, names: Names, shape: Shape) -> str:
+    terms = [(row, fit.coefficients[row.names[0]].estimate) for row in names.rows()]
+    terms = [(row, value) for row, value in terms if not math.isnan(value)][:8]
     parts = [
-        f"{'−' if value < 0 else '+'}\u00a0{figure(abs(value), digits)}"
-        + ("" if name == INTERCEPT else f"\u00a0{name}")
-        for name, value in terms[:8]
+        f"{'−' if value < 0 else '+'}\u00a0{shape.rounded(trimmed(abs(value), shape.digits))}"
+        + ("" if row.names[0] == INTERCEPT else f"\u00a0{row.label}")
+        for row, value in terms
     ]
+    others = sum(not math.isnan(c.estimate) for c in fit.coefficients.values()) - len(terms)
+    parts += [f"+\u00a0{counted(others, 'more term')}"] * bool(others)
+    parts += [f"+\u00a0{names.label(name)}\u00a0effects" for name in fit.absorbed or {}]
     parts[0] = parts[0].removeprefix("+\u00a0").replace("−\u00a0", "−", 1)
-    parts += [f"+\u00a0{counted(len(terms) - 8, 'more term')}"] * (len(terms) > 8)
-    parts += [f"+\u00a0{name}\u00a0effects" for name in (fit.absorbed or {})]
-    return f"{fit.y} = {' '.join(parts)}"
+    return f"{names.label(fit.y)} = {' '.join(parts)}"
+
+
+def shown_references(fit: Summary, names: Names) -> dict[str, str]:
+    return {name: level for name, level in (fit.references or {}).items() if names.shows(name)}
 
 
 def estimates_table(
     estimates: Mapping[str, Estimate], level: float, digits: int, label: str = "Term"
 ) -> Table:
-    header = [label, "Estimate", "Std. error", "t", "p", f"{percent(level, 6)} low", "high"]
-    standardized = any(estimate.beta is not None for estimate in estimates.values())
-    rows = []
-    for name, e in estimates.items():
-        extra = (e.per_sd or 0.0, e.beta or 0.0) if standardized else ()
-        first, second, *rest = (
-            significant(value, digits)
-            for value in (e.estimate, e.std_error, e.ci_low, e.ci_high, *extra)
-        )
-        rows.append([name, first, second, fixed(e.t), p_value(e.p), *rest])
-    return Table(header + ["Per SD", "Beta"] * standardized, rows)
+    return _estimates(list(estimates.items()), level, Shape(digits), label)
+
+
+def _estimates(
+    estimates: Sequence[tuple[str, Estimate]], level: float, shape: Shape, label: str = "Term"
+) -> Table:
+    def cells(e: Estimate) -> dict[str, str]:
+        p = e.bootstrap.p if e.bootstrap else e.p
+        found: dict[str, str] = {
+            "Estimate": shape.starred(significant(e.estimate, shape.digits), p),
+            "Std. error": significant(e.std_error, shape.digits),
+            "t": fixed(e.t),
+        }
+        if e.df is not None:
+            found["df"] = fixed(e.df, 1)
+        found["p"] = probability(e.p)
+        sizes = {f"{percent(level, 6)} low": e.ci_low, "high": e.ci_high}
+        sizes |= {name: v for name, v in (("Per SD", e.per_sd), ("Beta", e.beta)) if v is not None}
+        return found | {name: significant(value, shape.digits) for name, value in sizes.items()}
+
+    rows = [cells(estimate) for _, estimate in estimates]
+    header = keys(rows)
+    return Table(
+        [label, *header],
+        [
+            [name, *(row.get(head, "") for head in header)]
+            for (name, _), row in zip(estimates, rows, strict=True)
+        ],
+    )
+
+
+def _bootstraps(estimates: Sequence[tuple[str, Estimate]], level: float, digits: int) -> Document:
+    rows = [
+        [name, probability(b.p), significant(b.ci_low, digits), significant(b.ci_high, digits)]
+        for name, estimate in estimates
+        if (b := estimate.bootstrap)
+    ]
+    return [Table(["Bootstrap", "p", f"{percent(level, 6)} low", "high"], rows)] if rows else []
+
+
+def _decomposition(fit: Summary, digits: int) -> Document:
+    if not fit.first_stage:
+        return [_sums_of_squares(fit, digits)]
+    from olscli.render.instruments import instruments_document
+
+    return instruments_document(fit, digits)
 
 
 def is_uncentered(fit: Summary) -> bool:
@@ -83,103 +145,62 @@ def _sums_of_squares(fit: Summary, digits: int) -> Table:
         ("SST (about zero)" if is_uncentered(fit) else "SST (total)", total, df),
     ]
     rows = [
-        [
-            name,
-            significant(value, digits + 1),
-            f"{df:,}",
-            f"{value / total:.1%}" if total else "n/a",
-        ]
+        [name, significant(value, digits + 1), count(df), percentage(value / (total or math.nan))]
         for name, value, df in parts
     ]
     return Table(["SST = SSE + SSR", "Sum of squares", "df", "Share"], rows, rules=[2])
 
 
-def _measures(fit: Summary, digits: int) -> str:
-    uncentered = is_uncentered(fit)
-    parts = [f"{'uncentered ' * uncentered}R² = {share(fit.r_squared, digits)}"]
-    if uncentered and fit.r_squared_centered is not None:
-        parts.append(f"centered R² = {share(fit.r_squared_centered, digits)}")
-    if fit.r_squared_within is not None:
-        parts.append(f"within R² = {share(fit.r_squared_within, digits)}")
-    parts.append(f"adjusted R² = {share(fit.adj_r_squared, digits)}")
-    parts.append(f"σ = {significant(fit.sigma, digits)}")
-    if not math.isnan(fit.f):
-        top, bottom = fit.f_df
-        parts.append(f"F({top}, {bottom}) = {significant(fit.f, digits)}, p = {p_value(fit.f_p)}")
-    return "   ".join(part.replace("= <", "< ").replace(" ", "\u00a0") for part in parts)
+def _measures(fit: Summary, names: Names, shape: Shape) -> str:
+    digits, parts = shape.digits, dict[str, str]()
+    if shape.stats is not None:
+        for name, subject, (value,) in measured([fit], [s for s in shape.stats if s != SUMS], ()):
+            parts[names.measure(name, subject)] = MEASURES[name].spell(value, digits)
+    else:
+        uncentered = is_uncentered(fit)
+        shares = {
+            f"{'uncentered ' * uncentered}R²": fit.r_squared,
+            "centered R²": fit.r_squared_centered if uncentered else None,
+            "within R²": fit.r_squared_within,
+            "adjusted R²": fit.adj_r_squared,
+        }
+        parts = {name: share(value, digits) for name, value in shares.items() if value is not None}
+        if shape.paper:  # The first stage has no table of its own there.
+            for term, stage in (fit.first_stage or {}).items():
+                parts[names.measure("first_stage_f", term)] = significant(stage.f, digits)
+        parts["σ"] = significant(fit.sigma, digits)
+        if not math.isnan(fit.f):
+            f = shape.rounded(significant(fit.f, digits))
+            parts[f"F({fit.f_df[0]}, {figure(fit.f_df[1])}) = {f}, p"] = probability(fit.f_p)
+    texts = (f"{name} = {shape.rounded(value)}" for name, value in parts.items())
+    # Only the terminal keeps a run of spaces.
+    gap = "; " if shape.paper else "   "
+    joined = gap.join(text.replace("= <", "< ").replace(" ", "\u00a0") for text in texts)
+    return joined + "." * bool(joined and shape.paper)
 
 
-def error_kind(fit: Account, counts: bool = True) -> str:
-    kind = _ERRORS.get(fit.se_type, f"robust ({fit.se_type.upper()})")
-    if clusters := fit.clusters:
-        ways = (f"{c} ({counted(n, 'cluster')})" if counts else c for c, n in clusters.items())
-        return f"{kind} by {' and '.join(ways)}"
-    return f"{kind} with {counted(fit.lags, 'lag')}" if fit.lags is not None and counts else kind
-
-
-def rows_line(n: int, dropped: Mapping[str, int], missing: Mapping[str, Mapping[str, int]]) -> str:
-    tokens = [
-        f"{column}: " + ", ".join(f"{n:,} {repr(t) if t else 'empty'}" for t, n in counts.items())
-        for column, counts in missing.items()
-    ]
-    detail = {"missing": f" ({'; '.join(tokens[:6])}{'; and others' * (len(tokens) > 6)})"}
-    reasons = [
-        f"{count:,} {REASONS[reason]}{detail.get(reason, '') if tokens else ''}"
-        for reason, count in dropped.items()
-        if count
-    ]
-    return f"n = {n:,}" + (
-        f"; left out {', '.join(reasons)}." if reasons else "; no rows left out."
-    )
-
-
-def reference_line(references: Mapping[str, str]) -> str:
-    return f"Reference: {', '.join(f'{c} = {v}' for c, v in references.items())}."
-
-
-def details(fit: Account) -> list[str]:
-    """The rows used, and the conventions in force."""
-    rows = rows_line(fit.n, fit.rows_dropped, (fit.missing_values or {}))
-    return [rows, *conventions(fit)]
-
-
-def conventions(fit: Account, counts: bool = True) -> list[str]:
-    lines = [f"Standard errors: {error_kind(fit, counts)}."]
-    if fit.weights is not None:
-        lines[0] += f" Weights: {fit.weights}."
-    if absorbed := getattr(fit, "absorbed", None):
-        effects = (f"{c} ({counted(n, 'level')})" if counts else c for c, n in absorbed.items())
-        lines.append(f"Fixed effects: {', '.join(effects)}.")
-    if references := getattr(fit, "references", None):
-        lines.append(reference_line(references))
-    return lines
-
-
-def fit_records(result: Any) -> Records:
-    """A row to a term and group. A test is a row with its F and p."""
-    results = [asdict(each) for each in (result if isinstance(result, list) else [result])]
-    fitted = next(each for each in results if "error" not in each)
-    outcomes = ["y"] * (len({each.get("y") for each in results} - {None}) > 1)
-    first = asdict(next(iter(fitted["coefficients"].values())))
-    keys, measures = list(fitted["group"] or {}), [m for m, v in first.items() if v is not None]
-    shared = ["n", "r_squared", "se_type"]
-    extras = ["f"] * bool(fitted["tests"]) + ["error"] * bool(keys)
-    rows: list[list[object]] = []
-    for each in results:
-        labels = [*(each["group"] or {}).values(), *map(each.get, outcomes)]
-        lines = [(term, asdict(e)) for term, e in each.get("coefficients", {}).items()]
-        lines += [(t.hypothesis, asdict(t)) for t in each.get("tests") or []]
-        for term, values in lines or [(None, each)]:
-            cells = *map(values.get, measures), *map(each.get, shared), *map(values.get, extras)
-            rows.append([*labels, term, *cells])
-    return [*keys, *outcomes, "term", *measures, *shared, *extras], rows
-
-
-def fit_list_document(results: Sequence[Summary | Failure], digits: int) -> Document:
-    from olscli.render.groups import groups_document
-
-    if results[0].group:
-        return groups_document(results, digits)
-    return [
-        part for fit in results if isinstance(fit, Summary) for part in fit_document(fit, digits)
-    ]
+def _answers(fit: Summary, names: Names, shape: Shape) -> Document:
+    """The tables that further options add."""
+    document: Document = []
+    digits = shape.digits
+    if derived := fit.estimates:
+        document.append(
+            _estimates([(e.expression, e) for e in derived], fit.level, shape, "Expression")
+        )
+    if joint := [test for test in fit.tests or [] if test.t is None]:
+        rows = [
+            [t.hypothesis, significant(t.f, digits), count(t.df), probability(t.p)] for t in joint
+        ]
+        document.append(Table(["Hypothesis", "F", "Restrictions", "p"], rows))
+    if rows := [
+        [t.hypothesis, fixed(t.t), probability(t.p)] for t in fit.tests or [] if t.t is not None
+    ]:
+        document.append(Table(["Alternative", "t", "p, one-sided"], rows))
+    if vcov := fit.vcov:
+        terms = [(row.label, row.names[0]) for row in names.rows() if row.names[0] in vcov]
+        rows = [
+            [label, *(significant(vcov[name][other], digits) for _, other in terms)]
+            for label, name in terms
+        ]
+        document.append(Table(["Covariance", *(label for label, _ in terms)], rows))
+    return document

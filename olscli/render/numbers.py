@@ -7,7 +7,9 @@ from typing import Self
 
 from olscli.phrases import figure, p_value
 
-_WHOLE_PART = re.compile(r"[(<]*[-+]?[\d,]*\d|\(?n/a")
+_WHOLE_PART = re.compile(r"[(<\[{]*[-+]?[\d,]*\d|\(?n/a")
+_DIGITS = re.compile(r"<?-?\d[\d.]*(e[-+]\d+)?")
+_LARGE = 1e15  # From here on, a float has no decimals to show.
 _ZEROS = str.maketrans("123456789", "0" * 9)
 
 
@@ -24,7 +26,11 @@ class Number(str):
 
     def between(self, before: str, after: str) -> "Number":
         """The same number with brackets or stars."""
-        return Number(f"{before}{self}{after}", self.value)
+        return type(self)(f"{before}{self}{after}", self.value)
+
+
+class Probability(Number):
+    __slots__ = ()
 
 
 class Interval(str):
@@ -44,8 +50,8 @@ def shapes(texts: Sequence[str]) -> list[str]:
 
 
 def point(text: str) -> int:
-    """Where a number's whole part ends, or 0 for a word."""
-    whole = _WHOLE_PART.match(text)
+    """Where a number's whole part ends, or 0 for a word or an interval."""
+    whole = "\u00a0" not in text and _WHOLE_PART.match(text)
     return whole.end() if whole else 0
 
 
@@ -53,7 +59,7 @@ def significant(value: float, digits: int) -> Number:
     size = abs(value)
     if not 0 < size < math.inf:
         return trimmed(value)
-    if not 1e-5 <= size < 1e15:
+    if not 1e-5 <= size < _LARGE:
         return Number(f"{value:.{digits - 1}e}", value)
     text = f"{value:#.{digits}g}"
     if "e" in text:
@@ -84,6 +90,25 @@ def share(value: float, digits: int) -> Number:
     return significant(value, math.ceil(-math.log10(1 - value)) + 1 if near else digits)
 
 
+def shares(values: Sequence[float], digits: int) -> list[Number]:
+    near = 1 - 10**-digits
+    pairs = zip(significants(values, digits), values, strict=True)
+    return [share(value, digits) if value >= near else number for number, value in pairs]
+
+
+def to_places(cell: str, places: int) -> str:
+    """The same cell with fixed decimals. Counts and percentages stay, and no p is shown as 0."""
+    if isinstance(cell, Interval):
+        return Interval(*(fixed(end.value, places, _LARGE) for end in cell.ends))
+    if not isinstance(cell, Number) or isinstance(cell.value, int) or "%" in cell:
+        return cell
+    text: str = fixed(cell.value, places, _LARGE)
+    if isinstance(cell, Probability):
+        least = 10.0 ** -(places := max(places, 2))
+        text = f"<{fixed(least, places)}" if cell.value < least else fixed(cell.value, places)
+    return type(cell)(_DIGITS.sub(text, cell, count=1), cell.value)
+
+
 def trimmed(value: float, digits: int = 4) -> Number:
     """Significant digits, without zeros at the end."""
     return Number(figure(value, digits), value)
@@ -94,7 +119,7 @@ def count(value: int) -> Number:
 
 
 def probability(p: float) -> Number:
-    return Number(p_value(p), p)
+    return Probability(p_value(p), p)
 
 
 def percentage(value: float) -> Number:

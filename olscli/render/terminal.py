@@ -9,7 +9,16 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from olscli.render.document import Chart, Document, Figure, Heading, Paragraph, Table, stanza
+from olscli.render.document import (
+    Chart,
+    Document,
+    Figure,
+    Heading,
+    Paragraph,
+    Table,
+    columns_of,
+    stanza,
+)
 from olscli.render.numbers import point, shapes
 
 Line = tuple[str, str]  # text, and its style for rich
@@ -123,8 +132,8 @@ def _padded(head: str, cells: Sequence[str], is_text: bool, screen: Screen) -> l
 
 def _table(table: Table, screen: Screen) -> Iterator[Line]:
     columns = [
-        _padded(head, list(map(operator.itemgetter(at), table.rows)), at < table.labels, screen)
-        for at, head in enumerate(table.header)
+        _padded(table.header[at], cells, at < table.labels, screen)
+        for at, cells in enumerate(columns_of(table.rows, len(table.header)))
     ]
     labels, numbers = columns[: table.labels], columns[table.labels :]
     gap, margin, panels = _arranged(

@@ -3,11 +3,15 @@
 An undefined number is NaN here and null in JSON. A field that is None is left out of the JSON.
 """
 
+import os
 from collections.abc import Iterable
-from typing import Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 import msgspec
 from msgspec import Struct, field
+
+if TYPE_CHECKING:
+    from olscli.render import Layout
 
 SCHEMA_VERSION = 1
 INTERCEPT = "(Intercept)"
@@ -63,28 +67,54 @@ class Curve(Record, frozen=True):
     count: list[int] | None = None
 
 
+def encoded(value: object) -> bytes:
+    return msgspec.json.encode(
+        value, enc_hook=lambda other: other.tolist() if hasattr(other, "tolist") else list(other)
+    )
+
+
 class Shown:
-    """What a program can do with any result."""
+    """What a program can do with any result. `shape` is the table options, as keywords."""
 
     __slots__ = ()
 
     def to_json(self) -> bytes:
-        return msgspec.json.encode(self, enc_hook=lambda value: value.tolist())
+        return encoded(self)
 
     def to_dict(self) -> Any:
         """What --json prints."""
         return msgspec.json.decode(self.to_json())
 
-    def __str__(self) -> str:
+    def table(self, **shape: Any) -> "Layout":
+        """The table, to print or to show in a notebook."""
         from olscli import render
 
-        return render.export(self, "table").decode().removesuffix("\n")
+        return render.Layout(render.document(self, render.shape_for(self, "table", shape)))
+
+    def export(self, format: str, **shape: Any) -> str | bytes:
+        """What --format writes: text, or bytes for docx and xlsx."""
+        from olscli import render
+
+        kind = render.format_named(format)
+        content = b"".join(render.export(self, kind, render.shape_for(self, kind, shape)))
+        return content if kind in render.BINARY_FORMATS else content.decode()
+
+    def save(self, path: str | os.PathLike[str], format: str | None = None, **shape: Any) -> None:
+        """Write a file, as -o does. Its extension picks the format."""
+        from olscli import render
+        from olscli.destination import saving
+
+        path = os.fspath(path)
+        kind = render.format_named(format) if format else render.format_of(path)
+        content = render.export(self, kind, render.shape_for(self, kind, shape, path))
+        with saving(path) as file:
+            file.writelines(content)
+
+    def __str__(self) -> str:
+        return str(self.table())
 
     def _repr_html_(self) -> str:
-        from olscli import render
-        from olscli.render.exporters import html
-
-        return html.fragment(render.document(self))
+        return self.table()._repr_html_()
 
 
 class Result(Record, Shown, frozen=True, kw_only=True):

@@ -1,7 +1,7 @@
 """The result of `compare`."""
 
 from olscli.results import Record, Result
-from olscli.results.fit import Summary
+from olscli.results.fit import Failure, Summary
 
 
 class Form(Record, frozen=True):
@@ -13,5 +13,5 @@ class Form(Record, frozen=True):
 class Comparison(Result, frozen=True, kw_only=True):
     layout = "compare"
 
-    models: list[Summary]
-    forms: list[Form] | None = None
+    models: list[Summary | Failure]
+    forms: list[Form | None] | None = None  # one for each model

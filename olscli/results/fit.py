@@ -1,6 +1,13 @@
 """The result of `fit`. Its JSON is a stored format: a key may be added, but never changed."""
 
+from collections.abc import Mapping
+from typing import Any
+
+from msgspec import UNSET, UnsetType
+
 from olscli.results import Estimate, Record, Result
+from olscli.results.bootstrap import Resampling
+from olscli.results.instruments import Endogeneity, FirstStage, Overidentification
 
 
 class Account(Result, frozen=True, kw_only=True):
@@ -12,6 +19,7 @@ class Account(Result, frozen=True, kw_only=True):
     level: float
     n: int
     rows_dropped: dict[str, int]
+    where: str | None = None
     missing_values: dict[str, dict[str, int]] | None = None
     weights: str | None = None
     frequency: str | None = None
@@ -19,6 +27,7 @@ class Account(Result, frozen=True, kw_only=True):
     lags: int | None = None
     time: str | None = None
     step: str | None = None
+    value_labels: dict[str, dict[str, str]] | None = None  # column: code: text
 
 
 class Hypothesis(Record, frozen=True):
@@ -27,6 +36,13 @@ class Hypothesis(Record, frozen=True):
     p: float
     df: int
     df_residual: float
+    t: float | None = None  # of a one-sided test, whose p is one-sided too
+
+
+class Derived(Estimate, frozen=True, kw_only=True):
+    """A function of the coefficients."""
+
+    expression: str
 
 
 class Summary(Account, frozen=True, kw_only=True):
@@ -55,7 +71,17 @@ class Summary(Account, frozen=True, kw_only=True):
     r_squared_within: float | None = None
     absorbed: dict[str, int] | None = None
     references: dict[str, str] | None = None
+    case_matters: bool | None = None  # The data has columns such as x and X.
+    instruments: list[str] | None = None  # the excluded ones that were used
+    first_stage: dict[str, FirstStage] | None = None
+    endogeneity: Endogeneity | None = None
+    overidentification: Overidentification | UnsetType | None = UNSET  # null if exactly identified
+    anderson_rubin: list[tuple[float, float]] | None = None  # An open end is infinite, and so null.
+    ols: dict[str, Estimate] | None = None  # the endogenous terms, by least squares
+    bootstrap: Resampling | None = None
+    seed: int | None = None
     tests: list[Hypothesis] | None = None
+    estimates: list[Derived] | None = None
     vcov: dict[str, dict[str, float]] | None = None
 
 
@@ -65,3 +91,7 @@ class Failure(Result, frozen=True, kw_only=True):
     group: dict[str, object]
     n: int
     error: str
+
+    @staticmethod
+    def of(account: Mapping[str, Any], error: str) -> "Failure":
+        return Failure(group=account["group"], n=account["n"], error=error, notes=[])

@@ -129,7 +129,7 @@ def test_latex_compiles_any_text(tmp_path):
 @needs_tex
 def test_latex_lines_up_the_points(tmp_path):
     # The space starts a new word at each point, and pdftotext gives its position.
-    cells = [fixed(1.0, 0).between("", "\u00a0.5***"), fixed(-234.0, 0).between("(", "\u00a0.25)")]
+    cells = [fixed(1.0, 0).between("", " .5***"), fixed(-234.0, 0).between("(", " .25)")]
     boxes = typeset(tmp_path, [Table(["", "A wide heading"], [["a", c] for c in cells])], "-bbox")
     first, second = map(float, re.findall(r'xMin="([\d.]+)"[^>]*>\.2?5', boxes))
     assert first == pytest.approx(second, abs=0.3)

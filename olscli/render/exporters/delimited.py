@@ -1,27 +1,43 @@
-"""Records as CSV or TSV, at full precision."""
+"""CSV and TSV."""
 
 import re
 from collections.abc import Sequence
-from operator import itemgetter
 
-from olscli.render.document import Records
+from olscli.render.document import Document, Heading, Paragraph, Records, Table, columns_of
 from olscli.render.terminal import printable
+from olscli.results import encoded
 
 _PLAIN_NUMBER = re.compile(r"[-+][\d.,]+(e[-+]?\d+)?%?\**")
 
 
 def export(records: Records, separator: str) -> str:
     header, rows = records
-    columns = [_column(list(map(itemgetter(at), rows)), separator) for at in range(len(header))]
+    columns = [_column(values, separator) for values in columns_of(rows, len(header))]
     lines = (_column(header, separator), *zip(*columns, strict=True))
     return "\n".join(map(separator.join, lines)) + "\n"
 
 
-def _column(values: Sequence[object], separator: str) -> list[str]:
-    import orjson  # It spells floats many times faster than repr.
+def as_shown(document: Document) -> str:
+    """A shaped table with tabs between its cells, to paste elsewhere."""
+    blocks = []
+    for part in document:
+        if isinstance(part, Table):
+            lines = [[part.caption]] * bool(part.caption)
+            blocks.append([*lines, part.header, *part.rows, *([note] for note in part.notes)])
+        elif isinstance(part, Heading | Paragraph):
+            blocks.append([[part.text]])
+    return "\n".join(
+        "".join(
+            "\t".join(_text(cell.replace("\u00a0", " "), "\t") for cell in row) + "\n"
+            for row in block
+        )
+        for block in blocks
+    )
 
+
+def _column(values: Sequence[object], separator: str) -> list[str]:
     if not any(issubclass(kind, str) for kind in set(map(type, values))):
-        spelt = orjson.dumps(values, option=orjson.OPT_SERIALIZE_NUMPY).decode()
+        spelt = encoded(values).decode()  # many times faster than repr
         return spelt[1:-1].replace("null", "").split(",") if values else []
     texts = {
         value: _text(value, separator) if isinstance(value, str) else _column([value], "")[0]

@@ -114,7 +114,7 @@ def _table(table: Table) -> Iterator[str]:
         return f"{_opening(tag, attributes)}{_escaped(content.text)}</{tag}>"
 
     yield f'<div class="scroll{" short" * (len(table.rows) < 40)}">'
-    yield _opening("table", {"id": table.anchor, "class": "prose" * table.prose})
+    yield _opening("table", {"class": "prose" * table.prose})
     if table.caption:
         yield f"<caption>{_escaped(table.caption)}</caption>"
     if any(table.header):

@@ -55,7 +55,7 @@ def _slice(table: Table, start: int, stop: int) -> Table:
 def _placed(table: Table) -> Iterator[str]:
     """With a caption or a label it is a float. Without, it can go inside the author's own."""
     floats = table.caption or table.anchor
-    yield r"\begin{table}[htbp]\centering" if floats else r"\begin{center}"
+    yield r"\begin{table}[htbp]\centering" if floats else r"{\vspace{1ex}\noindent%"
     if table.anchor == _CONTINUED:
         yield rf"\addtocounter{{table}}{{-1}}\caption[]{{{escaped(table.caption)}}}"
     elif floats:
@@ -64,7 +64,7 @@ def _placed(table: Table) -> Iterator[str]:
     yield from [r"\smallskip"] * bool(floats)
     widths = (max(map(len, column)) + 2 for column in zip(table.header, *table.rows, strict=True))
     if not table.prose and sum(widths) > _PAGE_CHARACTERS:
-        yield r"\footnotesize\setlength{\tabcolsep}{3pt}"
+        yield r"\footnotesize\setlength{\tabcolsep}{3pt}%"
     # Measured in a box, so that the notes are as wide as the table and both are centred.
     yield from (r"\sbox0{%", *_tabular(table), "}%")
     yield r"\makebox[\linewidth]{\begin{minipage}{\ifdim\wd0<.5\linewidth.5\linewidth\else\wd0\fi}"
@@ -72,8 +72,8 @@ def _placed(table: Table) -> Iterator[str]:
     if table.notes:
         yield r"\smallskip\footnotesize\raggedright"
         yield from (rf"{escaped(note)}\par" for note in table.notes)
-    yield r"\end{minipage}}"
-    yield r"\end{table}" if floats else r"\end{center}"
+    yield r"\end{minipage}}%"
+    yield r"\end{table}" if floats else r"\vspace{1ex}}"
 
 
 def _tabular(table: Table) -> Iterator[str]:

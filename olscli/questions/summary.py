@@ -74,7 +74,9 @@ def _by_term(fit: Fit, arrays: Estimate, groups: list[int]) -> dict[str, object]
     terms = {}
     for at in np.flatnonzero(having[:-1]).tolist():
         own = taken(arrays, (slice(None), at))
-        terms[fit.design.names[at]] = own if having[at] == len(fitted) else Some(own, fit.used[:, at])
+        terms[fit.design.names[at]] = (
+            own if having[at] == len(fitted) else Some(own, fit.used[:, at])
+        )
     return terms
 
 

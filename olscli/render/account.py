@@ -19,6 +19,8 @@ _REASONS = {
     "lag": "lost to lags",
     "singleton": "alone in a fixed effect",
     "totals_rows": "of totals",
+    "always_treated": "always treated",
+    "no_comparison": "with nothing to compare to",
 }
 
 

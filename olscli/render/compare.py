@@ -12,8 +12,8 @@ from olscli.render.fit import is_uncentered
 from olscli.render.measures import MEASURES, measured
 from olscli.render.names import Names, names_of
 from olscli.render.numbers import Interval, fixed, probability, share, significant
-from olscli.render.tidy import fit_records
 from olscli.render.shape import STARS_NOTE, Shape
+from olscli.render.tidy import fit_records
 from olscli.results import INTERCEPT, Estimate
 from olscli.results.columns import column, keyed, keys
 from olscli.results.compare import Comparison, Form

@@ -11,8 +11,8 @@ from olscli.render.document import Document, Heading, Paragraph, Table, stanza
 from olscli.render.measures import MEASURES, SUMS, measured
 from olscli.render.names import Names, names_of
 from olscli.render.numbers import count, fixed, percentage, probability, share, significant, trimmed
-from olscli.render.tidy import fit_records
 from olscli.render.shape import STARS_NOTE, Shape
+from olscli.render.tidy import fit_records
 from olscli.results import INTERCEPT, Estimate
 from olscli.results.columns import keys
 from olscli.results.fit import Failure, Summary

@@ -73,16 +73,29 @@ def write_csv(
     comma = dataset.decimal == ","
     on_screen = out.isatty()
 
-    def text(frame: pl.DataFrame) -> bytes:
+    # A plain row's own text can be written out whole, which takes half the time.
+    verbatim = separator == table.separator and len(table.columns) > 1 and not on_screen
+    verbatim &= not (comma and separator == ",")
+
+    def rows(batch: Batch) -> bytes:
+        return text(_frame(batch, extend), quote=not verbatim or len(batch.original) > 1)
+
+    def text(frame: pl.DataFrame, quote: bool = True) -> bytes:
         buffer = BytesIO()
         frame = _spelt_out(frame, nested=True)
         if on_screen:
             frame = pl.DataFrame([_printable(cells) for cells in frame])
-        frame.write_csv(buffer, include_header=False, separator=separator, decimal_comma=comma)
+        frame.write_csv(
+            buffer,
+            include_header=False,
+            separator=separator,
+            decimal_comma=comma,
+            quote_style="necessary" if quote else "never",
+        )
         return buffer.getvalue()
 
     header = [[name or None] for name in (*dataset.names.columns, *names)]
-    chunks = dataset.map(fields, lambda batch: text(_frame(batch, extend)), whole=True)
+    chunks = dataset.map(fields, rows, whole="lines" if verbatim else True)
     out.write(text(pl.DataFrame(header, orient="col")) + next(chunks, b""))
     for chunk in chunks:
         out.write(chunk)

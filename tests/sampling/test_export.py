@@ -33,3 +33,22 @@ def test_a_terminal_gets_no_escape_codes(cli, write):
 def test_a_file_gets_the_cells_as_they_are(cli):
     assert CELL in written(cli, export.write_csv, io.BytesIO())
     assert json.loads(written(cli, export.write_json, Terminal()))[0]["n\x1bame"] == CELL
+
+
+@pytest.mark.parametrize(
+    ("separator", "mark", "end", "label"),
+    [
+        (",", ".", "\n", "a b"),
+        (";", ",", "\r\n", "a,b"),
+        ("\t", ".", "\n", ""),
+        (",", ".", "\n", '"a,b"'),
+    ],
+)
+def test_rows_keep_their_own_text(cli, any_batches, separator, mark, end, label):
+    rows = [["x", "g", "y"], *([f"{i}{mark}50", label, f"{2 * i + 1}"] for i in range(700))]
+    path = cli.write("".join(separator.join(row) + end for row in rows))
+    lines = cli.text("predict", path, "-f", "y ~ x").split("\n")[:-1]
+    found = [line.rsplit(separator, 2) for line in lines]
+    assert [own for own, _, _ in found] == [separator.join(row) for row in rows]
+    fitted = [float(value.replace(mark, ".")) for _, value, _ in found[1:]]
+    assert fitted == pytest.approx(range(1, 1401, 2))

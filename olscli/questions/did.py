@@ -20,7 +20,7 @@ from olscli.estimation.samples import recounted, with_no_singletons
 from olscli.formula.syntax import column
 from olscli.phrases import counted, listed
 from olscli.questions.account import accounts, estimate_records
-from olscli.questions.cohorts import ALWAYS, NEVER, timeline
+from olscli.questions.cohorts import ALWAYS, NEVER, Timeline, timeline
 from olscli.results import Estimate, Note
 from olscli.results.did import EventStudy, PreTrend, Units
 from olscli.results.fit import Failure
@@ -57,18 +57,13 @@ class Grid(NamedTuple):
 
 def did(model: Model, sample: Sample, window: tuple[float, float], by_cohort: bool) -> EventStudy:
     """The model has the controls as its terms, and the unit and time among its effects."""
-    unit, time, (treatment,) = model.unit, model.time, model.spec.watched
-    assert unit is not None and time is not None
+    (unit, *_), (treatment,) = model.absorb.values(), model.spec.watched
     line, starts = timeline(sample, sample.levels[unit].size, treatment, by_cohort)
     cohorts = np.union1d(line.cohorts, [NEVER, ALWAYS])
     if len(cohorts) * len(line.times) > limits.CELLS:
         raise _too_many((len(cohorts) - 2) * len(line.times))
-    offsets = np.searchsorted(cohorts, line.cohorts) * len(line.times)
-    grid = Grid(
-        cohorts,
-        line.step.periods(line.times),
-        lambda block: offsets[block.codes[unit]] + np.searchsorted(line.times, block.values[time]),
-    )
+    own_cohort = np.searchsorted(cohorts, line.cohorts)
+    grid = _grid(model, sample, line, cohorts, own_cohort)
     names = {c: line.name(starts[line.cohorts == c].max()) for c in cohorts[2:].tolist()}
 
     rows, weights = grid.totals(sample)
@@ -107,8 +102,7 @@ def did(model: Model, sample: Sample, window: tuple[float, float], by_cohort: bo
         "no_comparison": int(rows[~always][~kept[~always]].sum()),
     }
     seen, used = (
-        np.bincount(offsets[s.keys[unit].present] // len(line.times), minlength=len(cohorts))
-        for s in (sample, own)
+        np.bincount(own_cohort[s.keys[unit].present], minlength=len(cohorts)) for s in (sample, own)
     )
     lost = [names[c] for c in cohorts[treated & ~always & (seen > 0) & (used == 0)].tolist()]
     lone = fit.covariance.lone
@@ -138,6 +132,21 @@ def did(model: Model, sample: Sample, window: tuple[float, float], by_cohort: bo
         controls={fit.design.names[at]: terms[fit.design.names[at]] for at in controls} or None,
         absorbed={name: int(n[0]) for name, n in fit.absorbed.items()},
     )
+
+
+def _grid(model: Model, sample: Sample, line: Timeline, cohorts: Ints, own_cohort: Ints) -> Grid:
+    (unit, time, *_), number = model.absorb.values(), model.time or 0
+
+    def add(times: Floats, block: Block) -> None:
+        times[block.codes[time]] = block.values[number]
+
+    # Every pass needs the cells, and tables of the levels are far quicker than a search.
+    size = sample.levels[time].size
+    times = sample.blocks.fold(lambda: np.full(size, np.nan), add, lambda a, b: np.fmax(a, b))
+    across = np.searchsorted(line.times, times).astype(np.int32)
+    down = (own_cohort * len(line.times)).astype(np.int32)
+    periods = line.step.periods(line.times)
+    return Grid(cohorts, periods, lambda b: down.take(b.codes[unit]) + across.take(b.codes[time]))
 
 
 def _comparable(grid: Grid, seen: Mask, treatment: str) -> tuple[int, Mask]:

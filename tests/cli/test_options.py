@@ -27,7 +27,7 @@ import pytest
         "--y y --x a --json --format csv",
         "--y y --x a --json -o out.csv",
         "--y y --x a --json --digits 3",
-        "--y y --x a -o out.xlsx",
+        "--y y --x a -o out.pptx",
         "--y y --x a --encoding nonsense",
         "-f y~a-1|firm",
         "-f y~a-1 --model full",

@@ -11,10 +11,17 @@ did <- function(options, rows = d, controls = "", effects = "", weights = NULL, 
   )
   m <- fit("sunab(cohort, year)", rows)
   events <- aggregate(m, "period")
+  # fixest's wald() tests each cohort's own effects. This tests their averages, which are the events.
+  cells <- coef(m, agg = FALSE)
+  sizes <- colSums(model.matrix(m)[, names(cells)] * if (is.null(weights)) 1 else weights(m)[obs(m)])
+  early <- grep("::-", rownames(events), value = TRUE)
+  shares <- prop.table(t(sapply(early, function(e) sizes * startsWith(names(cells), paste0(e, ":")))), 1)
+  stopifnot(all.equal(drop(shares %*% cells), events[early, 1], check.attributes = FALSE))
+  gap <- shares %*% cells
   list(
     options = options, n = nobs(m), att = unname(aggregate(m, "att")[1, c(1, 2, 4)]),
     periods = sub(".*::", "", rownames(events)), events = unname(events[, 1:2]),
-    pre_trend = wald(m, "year::-", print = FALSE)$stat,
+    pre_trend = drop(t(gap) %*% solve(shares %*% vcov(m) %*% t(shares), gap)) / length(early),
     two_way = unname(coeftable(fit("delivers", plain))[1, 1:2])
   )
 }

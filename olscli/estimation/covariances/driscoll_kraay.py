@@ -4,7 +4,7 @@ import numpy as np
 
 from olscli.errors import UsageError
 from olscli.estimation.covariances.base import Errors, Variance
-from olscli.estimation.effects import check_room, nested_levels
+from olscli.estimation.effects import check_room
 from olscli.estimation.equation import Equation
 from olscli.estimation.model import Model
 from olscli.phrases import counted
@@ -50,10 +50,7 @@ class DriscollKraay(Errors, frozen=True):
         short = lags >= np.where(count > 1, count, 0)
         series = Rows.of(sums, period.group, groups)
         meat = bartlett_meat([series], equation.shape, lags * ~short)
-        nested = nested_levels(blocks, equation.effects, [period]) if equation.effects else 0
-        found = covariance.clustered(
-            equation.solution, meat, count, equation.n, equation.k - nested
-        )
+        found = covariance.clustered(equation.solution, meat, count, equation.n, equation.k)
         few = f"With fewer than {FEW_PERIODS} periods, Driscoll-Kraay errors may be too small."
         failures = {
             group: f"{counted(count[group], 'period')} cannot support Driscoll-Kraay errors with "

@@ -33,7 +33,7 @@ class Part(NamedTuple):
 
     rows: Callable[[Block], Rows]
     whitener: Floats  # (groups, columns of the basis, columns of the rows)
-    by_row: bool  # whether each row is whitened, or only the sums
+    by_row: Callable[[Rows], Rows] | None  # whitens each row, if not only the sums
 
 
 class ClusterSums:
@@ -58,12 +58,10 @@ class ClusterSums:
         self.local = sum(part.whitener.shape[1] for part in local)
         self._check_size(self.local + sum(int(e.per_group(self.groups).max()) for e in crossed))
 
-        solution = equation.solution
-        dense = solution.delicate or (self.groups == 1 and bool(effects))
-        self._parts = [Part(equation.rows, solution.whitener[:, :-1], dense)]
+        self._parts = [_part(equation, np.arange(self.own))]
         self._parts += [_crossed(blocks, crossed, nested, self.groups)] if crossed else []
         self._parts += local
-        self._residual = solution.residual
+        self._residuals = equation.solution.residuals
         self.size = sum(part.whitener.shape[1] for part in self._parts)
 
     def _check_size(self, dummies: int) -> None:
@@ -78,12 +76,12 @@ class ClusterSums:
 
     def __iter__(self) -> Iterator[tuple[slice, list[Floats]]]:
         """Ranges of clusters, and their sums as (clusters, size + 1, size + 1)."""
-        matrix = _joined([p.whitener for p in self._parts], [p.by_row for p in self._parts])
+        matrix = _joined(self._parts)
         width, count = matrix.shape[2], len(self.key.group)
         share = min(len(self._powers) * width**2 / _CELLS, 1)
         for some, blocks in in_ranges(self._blocks, self.key, np.full(count, share)):
             shape = (some.stop - some.start, width)
-            rows = partial(_rows, self._parts, self._residual, shape)
+            rows = partial(_rows, self._parts, self._residuals, shape)
             add = partial(_add, rows, self._powers, self.key.slot, some.start)
             start = partial(_zeros, shape, len(self._powers))
             sums = list(map(mirrored, narrowed(blocks, width).folds(start, add)))
@@ -95,24 +93,35 @@ class ClusterSums:
     def whole(self, power: int) -> Floats:
         """The sums of each group, without the local dummies and the residual."""
         parts = self._parts[: -1 if self.local else None]
-        matrix = _joined([p.whitener for p in parts], [p.by_row for p in parts])
+        matrix = _joined(parts)
         shape = (self.groups, matrix.shape[2])
-        add = partial(_add, partial(_rows, parts, self._residual, shape), [power], None, 0)
+        add = partial(_add, partial(_rows, parts, self._residuals, shape), [power], None, 0)
         (halves,) = narrowed(self._blocks, shape[1]).folds(partial(_zeros, shape, 1), add)
         return sandwich(matrix[:, :-1], mirrored(halves))
+
+
+def _part(equation: Equation, columns: Ints) -> Part:
+    """Sums are whitened, unless that would cost digits, or the effects make rows dense anyway."""
+    solution = equation.solution
+
+    def whitened(rows: Rows) -> Rows:
+        return Rows.of(np.asarray(solution.whitened(rows).dense)[columns])
+
+    by_row = solution.delicate or (equation.effects and equation.shape[0] == 1)
+    return Part(equation.rows, solution.whitener[:, columns], whitened if by_row else None)
 
 
 def _zeros(shape: tuple[int, int], count: int) -> list[Floats]:
     return [zero_products(shape) for _ in range(count)]
 
 
-def _rows(parts: list[Part], residual: Floats, shape: tuple[int, int], block: Block) -> Rows:
+def _rows(parts: list[Part], residuals: Callable[[Rows], Floats], shape: tuple[int, int], block: Block) -> Rows:
     """The parts side by side, and then the residual."""
     pieces = [part.rows(block) for part in parts]
-    errors = pieces[0].dot(residual)
+    errors = residuals(pieces[0])
     dense, columns, sparse, start = list[Floats](), list[int](), list[tuple[Ints, Floats]](), 0
     for part, piece in zip(parts, pieces, strict=True):
-        piece = piece.transformed(part.whitener) if part.by_row else piece
+        piece = part.by_row(piece) if part.by_row else piece
         dense += list(piece.dense)
         columns += [start + at for at in piece.columns]
         sparse += [(start + at, values) for at, values in piece.sparse]
@@ -120,11 +129,11 @@ def _rows(parts: list[Part], residual: Floats, shape: tuple[int, int], block: Bl
     return Rows(shape, [*dense, errors], [*columns, start], sparse, block.group)
 
 
-def _joined(whiteners: list[Floats], done: list[bool]) -> Floats:
+def _joined(parts: list[Part]) -> Floats:
     """The block-diagonal matrix that whitens what `_rows` gives."""
-    each = [np.eye(w.shape[1])[None] if d else w for w, d in zip(whiteners, done, strict=True)]
+    each = [np.eye(p.whitener.shape[1])[None] if p.by_row else p.whitener for p in parts]
     ends = np.cumsum([(0, 0), *(w.shape[1:] for w in each)], axis=0)
-    matrix = np.zeros((len(whiteners[0]), *ends[-1] + 1))
+    matrix = np.zeros((len(parts[0].whitener), *ends[-1] + 1))
     for whitener, (top, left), (bottom, right) in zip(each, ends, ends[1:], strict=False):
         matrix[:, top:bottom, left:right] = whitener
     matrix[:, -1, -1] = 1
@@ -186,7 +195,7 @@ def _local(blocks: Stream[Block], effect: Key, cluster: Key, groups: int) -> Par
         codes = block.codes[levels]
         return Rows((groups, int(width)), [], [], [(column[codes], values[codes])], block.group)
 
-    return Part(rows, np.eye(min(width, limits.TERMS + 1))[None], False)
+    return Part(rows, np.eye(min(width, limits.TERMS + 1))[None], None)
 
 
 def _crossed(blocks: Stream[Block], effects: list[Key], nested: list[Key], groups: int) -> Part:
@@ -202,15 +211,14 @@ def _crossed(blocks: Stream[Block], effects: list[Key], nested: list[Key], group
         columns[effect.slot] = start + _numbered(effect.group, effect)
 
     def rows(block: Block) -> Rows:
-        ones = np.ones(len(block.ids))
+        ones: Floats = np.ones(len(block.ids))
         sparse = [(column[block.codes[slot]], ones) for slot, column in columns.items()]
         return Rows(shape, [ones, ones * 0], [0, shape[1] - 1], sparse, block.group, block.weights)
 
     products = products_of(blocks, rows, used, nested)
     solution = products.solve(used)
     equation = Equation(rows, products.effects, solution, np.zeros(groups, int))
-    whitener = solution.whitener[:, solution.kept.any(axis=0)]
-    return Part(equation.rows, whitener, solution.delicate or (groups == 1 and bool(nested)))
+    return _part(equation, np.flatnonzero(solution.kept.any(axis=0)))
 
 
 def _numbered(owner: Ints, effect: Key) -> Ints:

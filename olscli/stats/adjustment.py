@@ -46,7 +46,7 @@ def adjustment(s: Floats, c: Floats | None, power: float, columns: int) -> Adjus
     gains = np.where(null, -1, np.expm1(power * np.log1p(np.where(null, 0, shifts))))
     slopes = ratio(gains * np.sign(shifts), np.abs(shifts), float(power))
     corner = root[:, :columns]
-    found[strong] = np.eye(*found.shape[1:]) + (left * slopes[:, None, :]) @ corner.mT
+    found[strong] = np.eye(s.shape[1], columns) + (left * slopes[:, None, :]) @ corner.mT
     return Adjustment(found, strong, (corner * null[:, None, :]) @ corner.mT)
 
 
@@ -63,9 +63,10 @@ def _series(matrices: Floats, power: float, columns: int, norm: float) -> Floats
 
 
 def add_squares(totals: Floats, left: Floats, right: Floats, group: Ints) -> None:
-    """Add each cluster's `left` times `right`' to its group's total. The groups are in order."""
+    """Add each cluster's `left` times `right`' to its group's total."""
     if len(totals) == 1:
         totals[0] += np.moveaxis(left, 0, -1) @ np.moveaxis(right, 0, -2)
     elif len(group):
         starts = np.flatnonzero(np.diff(group, prepend=-1))
-        totals[group[starts]] += np.add.reduceat(left[..., None] * right[..., None, :], starts)
+        runs = np.add.reduceat(left[..., None] * right[..., None, :], starts)
+        np.add.at(totals, group[starts], runs)

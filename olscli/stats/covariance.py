@@ -61,7 +61,7 @@ def classical(solution: Solution, df: Ints) -> Covariance:
 def leverage(rows: Rows, solution: Solution) -> Floats:
     """h = w x'(X'WX)⁻¹x for anchored rows."""
     if solution.delicate or (rows.group is None and not rows.sparse):
-        white = np.asarray(rows.transformed(solution.whitener).dense)
+        white = np.asarray(solution.whitened(rows).dense)
         plain = np.einsum("ij,ij->j", white, white)
     else:
         plain = rows.quadratic(solution.bread)
@@ -70,13 +70,13 @@ def leverage(rows: Rows, solution: Solution) -> Floats:
 
 def scores(rows: Rows, solution: Solution, kind: str = "hc0", hat: Floats | None = None) -> Rows:
     """w·û·x for anchored rows. HC2 and HC3 inflate û by the leverage `hat`."""
-    residual = rows.dot(solution.residual)
+    residual = solution.residuals(rows)
     if rows.weights is not None:
         residual *= rows.weights
     if hat is not None:
         residual = ratio(residual, (1 - np.minimum(hat, 1)) ** (0.5 if kind == "hc2" else 1), 0.0)
     if solution.delicate:
-        rows = rows.transformed(solution.whitener)
+        rows = solution.whitened(rows)
     return rows.scaled(residual)._replace(weights=None)
 
 

@@ -59,7 +59,7 @@ def test_cr2_of_many_small_clusters_matches_its_definition(cli, weighted, outlie
     solver = np.linalg.solve(design.T * w @ design, design.T * w)
     maker, vectors = np.eye(400) - design @ solver, []
     for rows in (g == each for each in set(g)):
-        left, sizes, right = np.linalg.svd(maker[rows], full_matrices=False)
+        left, _, right = np.linalg.svd(maker[rows], full_matrices=False)
         vectors.append(solver[1, rows] @ left @ right)
     inner = np.inner(vectors, vectors)
     cli.write({"y": y, "x": x, "w": w, "g": g})

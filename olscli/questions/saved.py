@@ -11,7 +11,7 @@ from msgspec import inspect
 
 from olscli.errors import DataError
 from olscli.results import SCHEMA_VERSION
-from olscli.results.compare import Comparison
+from olscli.results.compare import Comparison, Form
 from olscli.results.fit import Failure, Summary
 
 _ADVICE = "Save one with olscli fit ... -o NAME.json. To compare models of data, give each with -f."
@@ -51,21 +51,19 @@ def _decoded(content: Any, name: str) -> Comparison:
             f"{name} was saved by a newer olscli: its schema is {version}, and this release reads "
             f"up to {SCHEMA_VERSION}. Upgrade olscli."
         )
-    whole = items[0] if "models" in items[0] else {"models": items, "notes": []}
+    whole = items[0] if "models" in items[0] else {"models": items}
     try:
         models = [
             _converted(model, Failure if "error" in model else Summary)
             for model in msgspec.convert(whole["models"], list[dict[str, Any]])
         ]
-        rest: Comparison = _converted(whole | {"models": []}, Comparison)
+        forms = _converted(whole.get("forms"), list[Form | None] | None)
     except msgspec.ValidationError as error:
         raise DataError(f"{name} is not a saved fit ({error}). {_ADVICE}") from None
     fits = [model for model in models if isinstance(model, Summary)]
-    if not (fits and all(fit.coefficients for fit in fits)) or len(rest.forms or models) != len(
-        models
-    ):
+    if not (fits and all(fit.coefficients for fit in fits)) or len(forms or models) != len(models):
         raise DataError(f"{name} holds no whole fit. {_ADVICE}")
-    return msgspec.structs.replace(rest, models=models)
+    return Comparison(models=models, forms=forms, notes=[])
 
 
 def _converted(content: Any, kind: Any) -> Any:

@@ -55,7 +55,10 @@ def side_by_side(
     fits = [fit for fit in results if isinstance(fit, Summary)]
     forms = [form for form, fit in zip(forms, results, strict=False) if isinstance(fit, Summary)]
     names = names_of(fits, shape)
-    heads = [[names.label("y"), *(names.label(fit.y) for fit in fits)]]
+    outcome = "Outcome" if shape.paper else "y"
+    if "y" not in column(fits, "y"):
+        outcome = names.own("y", outcome)
+    heads = [[outcome, *(names.label(fit.y) for fit in fits)]]
     for key in keys(fits, "group"):
         levels = zip(column(fits, "value_labels"), column(fits, "group", key), strict=True)
         texts = (

@@ -96,7 +96,12 @@ class Names:
 
     def measure(self, name: str, subject: str) -> str:
         label = MEASURES[name].label
-        return label.format(self.label(subject)) if subject else self.label(name, label)
+        return label.format(self.label(subject)) if subject else self.own(name, label)
+
+    def own(self, name: str, default: str) -> str:
+        """For a row of the table's own, such as n, unless the label is a term's."""
+        bases = {f.base for factors in self._factors.values() for f in factors if self._labels}
+        return default if name in bases else self.label(name, default)
 
     def check_labels(self) -> None:
         if unused := [term for term in self._labels if term not in self._used]:

@@ -116,10 +116,11 @@ def _padded(head: str, cells: Sequence[str], is_text: bool, screen: Screen) -> l
     if screen.safe(whole) != whole:
         cells = list(map(screen.safe, cells))
     found = shapes(cells)
-    # Words have no point to line up.
-    tails = {shape: _width(shape[point(shape) :]) for shape in set(found)}
-    longest = 0 if is_text else max((tails[s] for s in tails if point(s)), default=0)
-    after = {shape: max(longest - tail, 0) for shape, tail in tails.items()}
+    distinct = set(found)
+    # Words have no point to line up, and stand flush right.
+    tails = {} if is_text else {s: _width(s[point(s) :]) for s in distinct if point(s)}
+    longest = max(tails.values(), default=0)
+    after = {shape: longest - tails.get(shape, longest) for shape in distinct}
     width = max([_width(head), *(_width(shape) + after[shape] for shape in after)])
 
     def frame(shape: str, right: int) -> str:

@@ -68,20 +68,20 @@ def did(model: Model, sample: Sample, window: tuple[float, float], by_cohort: bo
 
     rows, weights = grid.totals(sample)
     control, kept = _comparable(grid, rows > 0, treatment)
+    treated = (cohorts > ALWAYS) & (np.arange(len(cohorts)) != control)
+    if not (rows * kept * (grid.since >= 0))[treated].any():
+        raise DataError("No treated row has an untreated one at the same time to be compared with.")
     own = sample
     if rows[~kept].any():
         blocks = sample.blocks.flat_map(lambda block: block.kept(kept.flat[grid.cell(block)]))
         own = with_no_singletons(recounted(sample, blocks), [*model.absorb.values()])
         weights = grid.totals(own)[1]
-    treated = (cohorts > ALWAYS) & (np.arange(len(cohorts)) != control)
     cells = (weights > 0) & treated[:, None] & (grid.since != -1)
     since = grid.since[cells]
-    if not (since >= 0).any():
-        raise DataError("No treated row has an untreated one at the same time to be compared with.")
     if len(since) >= limits.TERMS:
         raise _too_many(len(since))
     fit, columns = _with_dummies(model, own, grid, np.cumsum(cells).reshape(cells.shape) * cells)
-    if not fit.solution.kept[0, columns].all():
+    if not (fit.solution.kept[0, columns].all() and (since >= 0).any()):
         raise DataError(
             "Some cohort's effects cannot be told apart from the fixed effects: it needs controls "
             "in each of its periods, within any --absorb, and units seen both before and after."

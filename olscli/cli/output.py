@@ -7,6 +7,7 @@ from typing import Annotated, Any, NamedTuple, TypedDict
 from olscli import render
 from olscli.cli.destination import check_target, writing
 from olscli.cli.messages import report, screen_of
+from olscli.cli.scripts import Script, ScriptOptions, script_of
 from olscli.destination import is_stream
 from olscli.errors import UsageError
 from olscli.options import Option, refuse_if
@@ -27,7 +28,7 @@ class _Destination(TypedDict, total=False):
 # fmt: on
 
 
-class OutputOptions(_Destination, PageOptions, total=False):
+class OutputOptions(_Destination, PageOptions, ScriptOptions, total=False):
     """For any command."""
 
 
@@ -39,8 +40,15 @@ class Output(NamedTuple):
     format: str
     path: str | None
     shape: Shape
+    script: Script
 
     def emit(self, result: Any) -> None:
+        with self.script.around(result, self.path) as whole:
+            if whole:
+                self._write(result)
+            report(result.notes)
+
+    def _write(self, result: Any) -> None:
         screen = Screen(None) if self.path else screen_of(sys.stdout)
         if self.format == "table" and screen.colour:
             show(render.document(result, self.shape), screen)
@@ -48,7 +56,6 @@ class Output(NamedTuple):
             content = render.export(result, self.format, self.shape, screen)
             with writing(self.path) as stream:
                 stream.writelines(content)
-        report(result.notes)
 
 
 def output_of(
@@ -66,7 +73,10 @@ def output_of(
     if format_ in render.BINARY_FORMATS:
         refuse_if(not path and sys.stdout.isatty(), f"Name the file to write: -o table.{format_}")
         render.exporter(format_).require()
-    return Output(format_, path, shape_of(o, format_, path))
+    script = script_of(
+        o, format_, {"table", "json"} <= {*allowed} and format_ not in FIGURE_FORMATS
+    )
+    return Output(format_, path, shape_of(o, format_, path), script)
 
 
 def _choose(asked: Sequence[str], path: str | None, allowed: Sequence[str]) -> str:

@@ -119,6 +119,8 @@ def _lines(e: Estimate, shape: Shape) -> dict[str, str]:
     """An estimate, and what stands under it. A bootstrap's p and interval come first."""
     test, digits, below = e.bootstrap or e, shape.digits, shape.below or "se"
     lines: dict[str, str] = {"estimate": shape.starred(significant(e.estimate, digits), test.p)}
+    if math.isnan(e.std_error):
+        return lines
     if below == "ci":
         lines[below] = Interval(significant(test.ci_low, digits), significant(test.ci_high, digits))
     elif below != "none":

@@ -77,7 +77,8 @@ def differences(
     if all((f.n, _lost(f)) == (fits[0].n, _lost(fits[0])) for f in fits):
         notes.insert(0, "" if shape.paper else _rows_line(fits))
     elif shape.stats is None:
-        shared("Rows left out", [count(sum(_lost(fit).values())) for fit in fits])
+        if any(_lost(fit).keys() - {"filtered"} for fit in fits):
+            shared("Rows left out", [count(sum(_lost(fit).values())) for fit in fits])
         if not any(fit.group for fit in fits):
             shared("Rows in the data", [count(fit.n + sum(_lost(fit).values())) for fit in fits])
 

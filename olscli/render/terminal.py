@@ -161,7 +161,8 @@ def _table(table: Table, screen: Screen) -> Iterator[Line]:
                 yield rule
             if above.get(row):
                 yield above[row], style
-            yield texts[row].rstrip(), style
+            if text := texts[row].rstrip():
+                yield text, style
             if not row:
                 yield rule
 

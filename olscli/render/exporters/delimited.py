@@ -2,19 +2,28 @@
 
 import re
 from collections.abc import Sequence
+from datetime import date, time
+from itertools import chain
+
+from msgspec import Raw
+from msgspec.json import Encoder
 
 from olscli.render.document import Document, Heading, Paragraph, Records, Table, columns_of
 from olscli.render.terminal import printable
-from olscli.results import encoded
 
+_SPECIAL = re.compile('[",;]')
 _PLAIN_NUMBER = re.compile(r"[-+][\d.,]+(e[-+]?\d+)?%?\**")
 
 
 def export(records: Records, separator: str) -> str:
+    """msgspec spells whole rows many times faster than a loop would. So they are written as JSON
+    arrays, with each text as it is to stand, and then lose what JSON adds."""
     header, rows = records
-    columns = [_column(values, separator) for values in columns_of(rows, len(header))]
-    lines = (_column(header, separator), *zip(*columns, strict=True))
-    return "\n".join(map(separator.join, lines)) + "\n"
+    columns = (_column(values, separator) for values in columns_of(rows, len(header)))
+    lines = chain([_column(header, separator)], zip(*columns, strict=True))
+    arrays = Encoder(enc_hook=lambda number: number.tolist()).encode_lines(lines)
+    cells = arrays[1:-2].replace(b"]\n[", b"\n").replace(b"null", b"")
+    return cells.translate(bytes.maketrans(b",\1\2", f"{separator},n".encode())).decode() + "\n"
 
 
 def as_shown(document: Document) -> str:
@@ -35,15 +44,16 @@ def as_shown(document: Document) -> str:
     )
 
 
-def _column(values: Sequence[object], separator: str) -> list[str]:
-    if not any(issubclass(kind, str) for kind in set(map(type, values))):
-        spelt = encoded(values).decode()  # many times faster than repr
-        return spelt[1:-1].replace("null", "").split(",") if values else []
+def _column(values: Sequence[object], separator: str) -> Sequence[object]:
+    if set(map(type, values)) <= {float, int, bool, type(None)}:
+        return values
+    # Control characters, which no printable text has, stand in for its commas and its n's.
     texts = {
-        value: _text(value, separator) if isinstance(value, str) else _column([value], "")[0]
+        value: Raw(_text(str(value), separator).replace(",", "\1").replace("n", "\2").encode())
         for value in set(values)
+        if isinstance(value, str | date | time)
     }
-    return list(map(texts.__getitem__, values))
+    return list(map(texts.get, values, values))
 
 
 def _text(text: str, separator: str) -> str:
@@ -52,5 +62,5 @@ def _text(text: str, separator: str) -> str:
     if text.lstrip().startswith(("=", "+", "-", "@")) and not _PLAIN_NUMBER.fullmatch(text):
         text = f"'{text}"
     # Some spreadsheets split a CSV file at semicolons.
-    needs_quotes = re.search('[",;]', text) if separator == "," else text.startswith('"')
+    needs_quotes = _SPECIAL.search(text) if separator == "," else text.startswith('"')
     return '"{}"'.format(text.replace('"', '""')) if needs_quotes else text

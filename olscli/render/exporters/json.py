@@ -1,6 +1,8 @@
 """JSON. Many groups are written from their columns, one to a line."""
 
+import io
 from collections.abc import Iterator
+from itertools import groupby
 from typing import Any
 
 import msgspec
@@ -10,7 +12,7 @@ from olscli.results import Shown, encoded
 from olscli.results.columns import Groups, Same, Some
 
 MOST_INDENTED = 1_000
-_BATCH = 20_000
+_BATCH = 10_000
 
 
 def export(result: Shown) -> Iterator[bytes]:
@@ -21,8 +23,6 @@ def export(result: Shown) -> Iterator[bytes]:
 
 
 def _lines(groups: Groups[Any]) -> Iterator[bytes]:
-    import io
-
     import polars as pl
 
     fields = {}
@@ -74,18 +74,36 @@ def _pieces(found: Any, rows: slice) -> Iterator[Any]:
 def _members(found: dict[str, Any], rows: slice) -> Iterator[Any]:
     import polars as pl
 
-    members = []
-    for key, part in found.items():
-        if part is not None and not (isinstance(part, Same) and part.value is None):
-            values = part.values if isinstance(part, Some) else part
-            member = _joined([f"{encoded(key).decode()}:", *_pieces(values, rows)])
-            if isinstance(part, Some):
-                member = pl.when(pl.lit(pl.Series(part.present[rows]))).then(member)
-            members.append(member)
-    yield from ("{", pl.concat_str(members, separator=",", ignore_nulls=True), "}")
+    members = [
+        (
+            [
+                f"{encoded(key).decode()}:",
+                *_pieces(part.values if isinstance(part, Some) else part, rows),
+            ],
+            part,
+        )
+        for key, part in found.items()
+        if part is not None and not (isinstance(part, Same) and part.value is None)
+    ]
+    yield "{"
+    if any(isinstance(part, Some) for _, part in members):
+        present = (
+            pl.when(pl.Series(part.present[rows]) if isinstance(part, Some) else True).then(
+                _joined(pieces)
+            )
+            for pieces, part in members
+        )
+        yield pl.concat_str(present, separator=",", ignore_nulls=True)
+    else:
+        for index, (pieces, _) in enumerate(members):
+            yield from ("," * bool(index), *pieces)
+    yield "}"
 
 
 def _joined(pieces: list[Any]) -> Any:
     import polars as pl
 
-    return pl.concat_str([pl.lit(piece) if isinstance(piece, str) else piece for piece in pieces])
+    runs = groupby(pieces, lambda piece: isinstance(piece, str))
+    return pl.concat_str(
+        part for is_text, run in runs for part in ([pl.lit("".join(run))] if is_text else run)
+    )

@@ -20,9 +20,7 @@ def main() -> None:
     try:
         if caps:
             _live_within(caps)
-        # glibc hands large blocks back to the system, to be faulted in again for the next batch,
-        # until it has seen a larger one freed. This one is never touched, so it costs nothing.
-        bytes(31 << 20)
+        _tune_malloc()
         from olscli.cli.app import run
         from olscli.cli.signals import end_on_signals
 
@@ -43,6 +41,21 @@ def main() -> None:
         status = 1
     # Everything is flushed. Unloading the libraries, or waiting for their threads, only delays.
     os._exit(status)
+
+
+def _tune_malloc() -> None:
+    """glibc keeps spare memory for each thread, yet hands large blocks back to be faulted in anew."""
+    if sys.platform == "linux":
+        import ctypes
+
+        arenas, mapped_from, trimmed_from = -8, -3, -1  # M_ARENA_MAX and so on, of mallopt(3)
+        with suppress(AttributeError):
+            for parameter, value in (
+                (arenas, 1),
+                (mapped_from, 32 << 20),
+                (trimmed_from, 64 << 20),
+            ):
+                ctypes.CDLL(None).mallopt(parameter, value)
 
 
 def _fill_closed_streams() -> None:
@@ -68,10 +81,6 @@ def _live_within(caps: dict[str, int]) -> None:
     """A cap counts memory that is only reserved, and allocators reserve some for each thread."""
     if any(cap < _LEAST_MEMORY[name] for name, cap in caps.items()):
         raise MemoryError
-    import ctypes
-
-    with suppress(AttributeError):
-        ctypes.CDLL(None).mallopt(-8, 1)  # M_ARENA_MAX
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     os.environ.setdefault("_RJEM_MALLOC_CONF", "narenas:1,background_thread:false")
     os.environ["RUST_BACKTRACE"] = "0"

@@ -33,5 +33,6 @@ def in_order(tasks: Iterable[Callable[[], T] | None]) -> Iterator[T]:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
+        pool.shutdown()  # The next pass's threads can then take over these threads' memory.
     finally:
         pool.shutdown(wait=False, cancel_futures=True)

@@ -4,15 +4,13 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 
-from olscli import COMMANDS
 from olscli.cli.commands import build
 from olscli.cli.messages import say
 from olscli.errors import OlsError
 
 
 def run(arguments: Sequence[str]) -> int:
-    # Building only the command that was asked for saves start-up time.
-    app = build(arguments[:1] if arguments and arguments[0] in COMMANDS else COMMANDS)
+    app = build(arguments)
     status = 0
     try:
         try:

@@ -34,7 +34,9 @@ def _root(
     pass
 
 
-def build(commands: Sequence[str] = COMMANDS) -> typer.Typer:
+def build(arguments: Sequence[str] = ()) -> typer.Typer:
+    """Building only the command that the arguments ask for saves start-up time."""
+    commands = arguments[:1] if arguments and arguments[0] in COMMANDS else COMMANDS
     app = typer.Typer(
         name="olscli",
         help=_HELP,
@@ -45,5 +47,5 @@ def build(commands: Sequence[str] = COMMANDS) -> typer.Typer:
         context_settings={"help_option_names": ["--help", "-h"]},
     )
     for name in commands:
-        app.command(name)(getattr(import_module(f"olscli.cli.{name}"), name))
+        getattr(import_module(f"olscli.cli.{name}"), name).add_to(app, arguments)
     return app

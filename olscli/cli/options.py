@@ -1,11 +1,11 @@
 """Declared options as typer's, and the words of a command line that are not options."""
 
-import inspect
 import os
 import re
 import shlex
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from inspect import Parameter, Signature
 from typing import Annotated, Any, get_args, is_typeddict
 
 import typer
@@ -15,6 +15,8 @@ from olscli.options import Option, checked, declared, flag, refuse_if
 
 # The panels of --help, most used first. A command's own come before these.
 _PANELS = ("Model", "Inference", "Answers", "Output", "Time and instruments", "Table", "Input")
+# Panels that one command's --help describes, and the others' only name.
+_LISTED_BY = {"Table": "compare", "Input": "describe"}
 
 Files = Annotated[list[str], "Files, a folder or a quoted glob. With - or nothing, standard input."]
 Formula = Annotated[
@@ -23,47 +25,71 @@ Formula = Annotated[
 ]
 
 
-def command(function: Callable[..., None]) -> Callable[..., None]:
-    """Give typer the options of a function's parameters: its `files`, TypedDicts and single ones.
+def command(function: Callable[..., None]) -> "Command":
+    return Command(function)
 
-    Every value goes on as text, however often it is given: `checked` converts and refuses.
-    """
-    parameters = {n: p.annotation for n, p in inspect.signature(function).parameters.items()}
-    options: dict[str, Option] = {}
-    for name, annotation in parameters.items():
-        if is_typeddict(annotation):
-            options |= {keyword: option for keyword, _, option in declared(annotation)}
-        elif name != "files":
-            options[name] = get_args(annotation)[1]
-    order = sorted(
-        options,
-        key=lambda name: ("", *_PANELS).index(p) if (p := options[name].panel) in _PANELS else 0,
-    )
-    annotations = {name: _for_typer(name, options[name]) for name in order}
-    if "files" in parameters:
-        argument = typer.Argument(metavar="[DATA]...", show_default=False, help=get_args(Files)[1])
-        annotations["files"] = Annotated[list[str] | None, argument]
 
-    def flattened(**values: Any) -> None:
-        given = {name: value for name, value in values.items() if value}
-        if "files" in parameters:
-            given |= _sorted_out(given, "formula" in parameters)
-        function(*(_value(name, annotation, given) for name, annotation in parameters.items()))
+class Command:
+    """A function whose parameters are its `files`, TypedDicts of options, and single options."""
 
-    flattened.__doc__, flattened.__annotations__ = function.__doc__, annotations
-    flattened.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
-        [
-            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
-            for name, kind in annotations.items()
+    def __init__(self, function: Callable[..., None]) -> None:
+        self.function, self.options = function, dict[str, Option]()
+        self.parameters = {k: v for k, v in function.__annotations__.items() if k != "return"}
+        for name, annotation in self.parameters.items():
+            if is_typeddict(annotation):
+                self.options |= {keyword: option for keyword, _, option in declared(annotation)}
+            elif name != "files":
+                self.options[name] = get_args(annotation)[1]
+
+    def add_to(self, app: typer.Typer, words: Sequence[str]) -> None:
+        """Every value goes on as text, however often it is given: `checked` converts or refuses."""
+        title, helping = self.function.__name__, {"--help", "-h"} & {*words}
+        brief = {panel: home for panel, home in _LISTED_BY.items() if helping and home != title}
+        annotations = {
+            name: _for_typer(name, option, brief) for name, option in self._needed(words)
+        }
+        if "files" in self.parameters:
+            files = typer.Argument(metavar="[DATA]...", show_default=False, help=get_args(Files)[1])
+            annotations["files"] = Annotated[list[str] | None, files]
+
+        def flattened(**values: Any) -> None:
+            given = {name: value for name, value in values.items() if value}
+            if "files" in self.parameters:
+                given |= _sorted_out(given, "formula" in self.parameters)
+            self.function(*(_value(name, kind, given) for name, kind in self.parameters.items()))
+
+        flattened.__doc__, flattened.__annotations__ = self.function.__doc__, annotations
+        flattened.__signature__ = Signature(  # type: ignore[attr-defined]
+            [
+                Parameter(n, Parameter.KEYWORD_ONLY, default=None, annotation=a)
+                for n, a in annotations.items()
+            ]
+        )
+        named = [
+            f"{panel} (see olscli {home} --help): {' '.join(flags)}"
+            for panel, home in brief.items()
+            if (flags := [flag(name) for name, o in self.options.items() if o.panel == panel])
         ]
-    )
-    return flattened
+        app.command(title, epilog="\n\n".join(named))(flattened)
+
+    def _needed(self, words: Sequence[str]) -> list[tuple[str, Option]]:
+        """Each option costs start-up time, so only those typed, unless a word is none of them."""
+        typed = {w.partition("=")[0] if w[:2] == "--" else w[:2] for w in words if w[:1] == "-"}
+        flags = {f: n for n, o in self.options.items() for f in (flag(n), o.short)}
+        known = words and typed - {"-"} <= flags.keys()
+        names = {flags[word] for word in typed - {"-"}} if known else self.options
+        order = {panel: at for at, panel in enumerate(_PANELS, 1)}
+        chosen = (item for item in self.options.items() if item[0] in names)
+        return sorted(chosen, key=lambda item: order.get(item[1].panel, 0))
 
 
-def _for_typer(name: str, option: Option) -> Any:
-    flags = filter(None, (flag(name), option.short))
+def _for_typer(name: str, option: Option, brief: Mapping[str, str]) -> Any:
     described = typer.Option(
-        *flags, metavar=option.metavar, help=option.help, rich_help_panel=option.panel
+        *filter(None, (flag(name), option.short)),
+        metavar=option.metavar,
+        help=option.help,
+        rich_help_panel=option.panel,
+        hidden=option.panel in brief,
     )
     return Annotated[list[str] | None if option.metavar else bool, described]
 

@@ -55,10 +55,10 @@ def resolve(dataset: Dataset, specs: Sequence[Spec]) -> tuple[Plan, list[Model]]
     regressors = [node for f in formulas for term in (*f.terms, *f.endogenous) for node in term]
     nodes = [node for f in formulas for term in ((f.y,), f.absorb, *f.instruments) for node in term]
     nodes += [*regressors, *filter(None, (where, weights, frequency, unit, time))]
-    plan = Plan(
-        dataset.kinds(column_names([*nodes, *by, *clusters, *keys, *watched])),
-        dataset.reading.spellings,
-    )
+    kinds = dataset.kinds(column_names([*nodes, *by, *clusters, *keys, *watched]))
+    if shared.treatment and (y := formulas[0].y).op == "column" and kinds.get(y.value) == Kind.TEXT:
+        kinds[y.value] = Kind.BOOLEAN  # An experiment's outcome may be yes or no.
+    plan = Plan(kinds, dataset.reading.spellings)
     alone = [node.value for node in regressors if node.op == "column" and not is_truth(node)]
     # Such as 20240131, which is a date where it stands alone and a number in arithmetic.
     dates = {n for n, kind in dataset.kinds(alone, alone).items() if kind != plan.kinds[n]}

@@ -12,9 +12,10 @@ def ate(files: Files, options: api.Options, writing: OutputOptions) -> None:
       olscli ate trial.csv --y earnings --treatment trained
       olscli ate trial.csv --y earnings --treatment arm --control none --x age
       olscli ate trial.csv --y earnings --treatment trained --permutations 9999
+      olscli ate trial.csv --y passed --treatment arm --blocks site
 
-    Standard errors are Neyman's (HC2) unless you choose others.
-    --x adds covariates that were measured before treatment.
+    Standard errors are Neyman's (HC2), or CR2 with --cluster, unless you
+    choose others. --x adds covariates that were measured before treatment.
     """
     output = output_of(writing, files)
     with progress():

@@ -115,7 +115,9 @@ def _zeros(shape: tuple[int, int], count: int) -> list[Floats]:
     return [zero_products(shape) for _ in range(count)]
 
 
-def _rows(parts: list[Part], residuals: Callable[[Rows], Floats], shape: tuple[int, int], block: Block) -> Rows:
+def _rows(
+    parts: list[Part], residuals: Callable[[Rows], Floats], shape: tuple[int, int], block: Block
+) -> Rows:
     """The parts side by side, and then the residual."""
     pieces = [part.rows(block) for part in parts]
     errors = residuals(pieces[0])

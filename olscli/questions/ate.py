@@ -1,76 +1,75 @@
-"""`ate`: the average effect of a treatment, by Lin's interacted regression."""
+"""`ate`: the average effect of a treatment, by Lin's interacted regression or within blocks."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from msgspec.structs import asdict, replace
 
 from olscli import limits
 from olscli.errors import DataError, UsageError
-from olscli.estimation.design import Design
 from olscli.estimation.estimate import estimate
-from olscli.estimation.fit import Fit, where
+from olscli.estimation.fit import Fit, first_failures, where
 from olscli.estimation.model import Factor, Model
-from olscli.estimation.samples import expanded, group_sizes
-from olscli.phrases import listed, quoted
+from olscli.estimation.samples import expanded
+from olscli.formula.terms import LOG_UNITS
 from olscli.questions.account import accounts, estimate_records
-from olscli.questions.randomization import Units
-from olscli.reading.names import folded
+from olscli.questions.arms import Contrasts, arms_of, balance, control_of, lone_rows, thin_arms
+from olscli.questions.blocked import Blocked
+from olscli.questions.randomization import Randomization
+from olscli.reading.values.kinds import Kind
 from olscli.results import Results, Side
-from olscli.results.ate import Arm, Treatment
+from olscli.results.ate import Arm, Percent, Treatment
 from olscli.results.fit import Failure
 from olscli.sampling.sample import Sample
 from olscli.spec import Experiment
-from olscli.stats.arrays import Floats, Ints, ratio
-from olscli.stats.moments import summarise
-
-_CONTROLS = {"0", "false", "f", "no", "n", "off", "none", "control", "ctrl", "placebo", "untreated"}
-_TREATED = {"treated", "treatment", "treat"}
-
-
-class Arms(NamedTuple):
-    """The covariates' design, and its columns' statistics as (group, arm, column)."""
-
-    design: Design
-    n: Ints
-    means: Floats
-    variances: Floats
+from olscli.stats.arrays import Floats, ratio, sandwich, times
+from olscli.stats.distributions import t_critical
 
 
 def ate(model: Model, sample: Sample, experiment: Experiment) -> Results[Treatment | Failure]:
-    """The model's first term is the treatment, and the others are covariates."""
+    """The model's first term is the treatment, the others are covariates, and a key is blocks."""
     sample, treatment = expanded(sample), model.terms[0][0]
     covariates = model._replace(terms=model.terms[1:])
     if {*treatment.node.columns} & {*covariates.columns, *covariates.y.node.columns}:
         raise UsageError(f"{treatment.name} is the treatment, so it cannot also be in --x or --y.")
+    if treatment.slot in model.references:
+        raise UsageError(f"{treatment.name} is the treatment. Name its control with --control.")
     labels = sample.levels[treatment.slot].names()
-    control = _control(sample, treatment, labels, experiment.control)
-    terms = [(treatment,), *covariates.terms, *((treatment, *term) for term in covariates.terms)]
-    references = covariates.references | {treatment.slot: labels[control]}
-    fit = estimate(covariates._replace(terms=terms, references=references), sample)
-    arms = _arms(fit, sample, covariates, treatment)
-    weights, collinear = _contrasts(fit, treatment)
-    fit = fit.failing(*_thin_arms(arms, labels, control), collinear)
-    records = estimate_records(fit.combinations(weights))
+    control = control_of(sample, treatment, labels, experiment.control)
+    arms = arms_of(sample, covariates, treatment)
+    reasons = thin_arms(arms, labels, control)
+    first_failures(bool(sample.groups), reasons)
+    blocked = Blocked(covariates, sample, treatment, control) if model.keys else None
+    reasons += [*(blocked.failures if blocked else ()), *lone_rows(sample, covariates, treatment)]
+    failures = first_failures(bool(sample.groups), reasons)
+
+    fit = estimate(_interacted(covariates, sample, treatment, labels[control]), sample)
+    fit = fit._replace(failures={**fit.failures, **failures})
+    found, collinear = _contrasts(fit, treatment)
+    fit, by_design = fit.failing(collinear), blocked if not covariates.terms else None
+    found = by_design.contrasts(fit) if by_design else found
+    records, percents = estimate_records(found.effect), _percents(found, model, sample)
     draws = experiment.permutations
-    units = Units(fit, sample, arms.design, treatment) if draws else None
+    units = Randomization(fit, sample, arms.design, treatment) if draws else None
 
     def side(group: int, arm: int) -> Side:
         return Side(labels[arm], int(arms.n[group, arm]), float(arms.means[group, arm, -1]))
 
     def versus(group: int, arm: int) -> Arm:
         test = units.test(group, arm, control, draws, experiment.seed) if units and draws else ()
-        balance = _balance(arms, group, arm, control) if covariates.terms else None
+        at = group * len(labels) + arm
         return replace(
-            Arm(side(group, arm), records[group * len(labels) + arm], *test), balance=balance
+            Arm(side(group, arm), records[at], percents[at], *test),
+            balance=balance(arms, group, arm, control) if covariates.terms else None,
         )
 
     def result(group: int, account: dict[str, Any]) -> Treatment:
         found = [versus(group, a) for a in np.flatnonzero(arms.n[group]).tolist() if a != control]
         return Treatment(
-            **account,
+            **(by_design.amended(group, account) if by_design else account),
             **asdict(found[0]),
             treatment=treatment.name,
+            blocks={blocked.name: int(blocked.counts[group])} if blocked else None,
             control=side(group, control),
             arms=found,
             seed=experiment.seed if units else None,
@@ -82,59 +81,28 @@ def ate(model: Model, sample: Sample, experiment: Experiment) -> Results[Treatme
     )
 
 
-def _control(sample: Sample, treatment: Factor, labels: list[str], given: str | None) -> int:
-    name = treatment.name
-    if len(labels) < 2:
-        raise DataError(
-            f"Every row has {name} = {quoted(labels[0])}. An effect needs a second arm."
-        )
-    if len(labels) > limits.ARMS:
-        raise DataError(
-            f"{name} has {len(labels):,} values, past the limit of {limits.ARMS} arms. "
-            "For a dose, use olscli fit."
-        )
-    if given is not None:
-        if (level := sample.levels[treatment.slot].level_of(given)) is None:
-            raise DataError(f"{name} has no arm {quoted(given)}. Its arms are {listed(labels)}.")
-        return level
-    obvious = [at for at, label in enumerate(labels) if folded(label) in _CONTROLS]
-    if not obvious and len(labels) == 2:
-        obvious = [1 - at for at, label in enumerate(labels) if folded(label) in _TREATED]
-    if len(obvious) != 1:
-        raise DataError(
-            f"{name} has the arms {listed(labels)}. Say which is the control with --control."
-        )
-    return obvious[0]
-
-
-def _arms(fit: Fit, sample: Sample, covariates: Model, treatment: Factor) -> Arms:
-    groups, count = len(fit.n), len(fit.design.labels[treatment.slot])
-    design, slot = Design(covariates, fit.design.labels, groups * count), treatment.slot
-    blocks = sample.blocks.map(
-        lambda b: b._replace(group=b.codes[slot] + (0 if b.group is None else b.group * count))
-    )
-    # Only means and variances are wanted, so conditioning does not matter.
-    moments = summarise(blocks.map(design.rows), design.shape, np.zeros(design.shape, bool))
-    n = group_sizes(blocks, groups * count)
-    variances = moments.variation() * ratio(n, moments.weight * (n - 1))[:, None]
-    shape = (groups, count, -1)
-    return Arms(
-        design, n.reshape(groups, count), moments.means().reshape(shape), variances.reshape(shape)
+def _interacted(covariates: Model, sample: Sample, treatment: Factor, control: str) -> Model:
+    """Every covariate with every arm. Beside covariates, the blocks are one too."""
+    terms = covariates.terms
+    for name, slot in covariates.keys.items() if terms else ():
+        if (sample.levels[slot].size + len(terms) + 1) * sample.levels[treatment.slot].size > (
+            limits.TERMS - sample.levels[slot].size
+        ):
+            raise DataError(
+                f"With --x, each level of {name} takes a term in each arm, and that is past the "
+                f"limit of {limits.TERMS:,} terms. Leave out --x."
+            )
+        others = [
+            term for term in terms if [(f.slot, f.categorical) for f in term] != [(slot, True)]
+        ]
+        terms = [(Factor(sample.plan.keys[slot], slot, True, True),), *others]
+    return covariates._replace(
+        terms=[(treatment,), *terms, *((treatment, *term) for term in terms)],
+        references=covariates.references | {treatment.slot: control},
     )
 
 
-def _thin_arms(arms: Arms, labels: list[str], control: int) -> list[dict[int, str]]:
-    return [
-        where(arms.n[:, control] == 0, f"No row is in the control arm, {quoted(labels[control])}."),
-        where((arms.n > 0).sum(axis=1) < 2, "Every row is in one arm. An effect needs a second."),
-        *(
-            where(n == 1, f"The arm {quoted(label)} has one row. A standard error needs two.")
-            for n, label in zip(arms.n.T, labels, strict=True)
-        ),
-    ]
-
-
-def _contrasts(fit: Fit, treatment: Factor) -> tuple[Floats, dict[int, str]]:
+def _contrasts(fit: Fit, treatment: Factor) -> tuple[Contrasts, dict[int, str]]:
     """Each arm's effect at the covariates' means: its coefficient, had they been centred."""
     columns, kept, key = fit.design.columns, fit.solution.kept, treatment.slot
 
@@ -153,15 +121,35 @@ def _contrasts(fit: Fit, treatment: Factor) -> tuple[Floats, dict[int, str]]:
                 f"{columns[covariate].name} does not vary by itself within every arm, so the arms "
                 "cannot be compared at its mean. Leave it out of --x.",
             )
-    return weights, failures
+    base = np.zeros_like(weights)
+    base[:, :, [*plain.values()][:-1]] = np.nan_to_num(
+        fit.spread.means[:, None, [*plain.values()][:-1]]
+    )
+    both = np.stack([weights, base], axis=2) @ fit.solution.root.mT[:, None]
+    covariance = sandwich(both, fit.covariance.middle[:, None])
+    heights = times(base, fit.solution.coefficients)
+    return Contrasts(fit.combinations(weights), heights, covariance), failures
 
 
-def _balance(arms: Arms, group: int, arm: int, control: int) -> dict[str, dict[str, float]]:
-    treated, others = arms.means[group, [arm, control]]
-    pooled = np.sqrt(arms.variances[group, [arm, control]].mean(axis=0))
-    table = np.array([treated, others, ratio(treated - others, pooled)]).T.tolist()
-    names = ("treated", "control", "standardized_difference")
-    return {
-        name: dict(zip(names, row, strict=True))
-        for name, row in list(zip(arms.design.names, table, strict=True))[1:-1]
-    }
+def _percents(found: Contrasts, model: Model, sample: Sample) -> list[Percent | None]:
+    """The effect over the control's mean, where that is clearly above zero.
+
+    The interval is Fieller's: the r for which the t test does not reject effect − r × mean = 0.
+    """
+    effect, base, node = found.effect, found.base, model.y.node
+    shares: Floats
+    if node.op == "log":
+        shares, base = np.expm1([effect.estimate, effect.ci_low, effect.ci_high]), np.exp(base)
+    elif node.op in LOG_UNITS or sample.plan.kind(node) == Kind.DATE:
+        return [None] * base.size
+    else:
+        noise = found.covariance * t_critical(model.spec.level, effect.df)[..., None, None] ** 2
+        noise = np.where(effect.std_error[..., None, None] >= 0, noise, np.nan)
+        square = (base**2 - noise[..., 1, 1]) * (base > 0)
+        middle = ratio(effect.estimate * base - noise[..., 0, 1], square)
+        reach = middle**2 - ratio(effect.estimate**2 - noise[..., 0, 0], square)
+        reach = np.sqrt(np.maximum(reach, 0))
+        shares = np.array([ratio(effect.estimate, base), middle - reach, middle + reach])
+    table = np.vstack([100 * shares.reshape(3, -1), base.ravel()]).T
+    known = np.isfinite(table).all(axis=1).tolist()
+    return [Percent(*row) if ok else None for row, ok in zip(table.tolist(), known, strict=True)]

@@ -1,75 +1,112 @@
-"""The units of a randomization test, held in memory."""
+"""The units of a randomization test: rows, or whole clusters, each as its sums of products."""
+
+from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
-from olscli import limits
 from olscli.errors import DataError
 from olscli.estimation.design import Design
 from olscli.estimation.fit import Fit
+from olscli.estimation.meat import in_ranges
 from olscli.estimation.model import Factor
-from olscli.phrases import counted
+from olscli.questions.arms import shared_by_cluster
 from olscli.sampling.blocks import Block, narrowed
 from olscli.sampling.sample import Sample
+from olscli.stats import permutation
 from olscli.stats.arrays import Floats, Ints
-from olscli.stats.permutation import permutation_p
-from olscli.stats.rows import Rows, mirrored
+from olscli.stats.permutation import Units
+from olscli.stats.rows import Rows, mirrored, zero_products
+from olscli.stats.stream import Stream
+
+_RANGE_CELLS = 4_000_000
+
+Labelled = tuple[Floats, Ints, Ints]  # each unit's products, stratum and arm
 
 
-class Units:
-    """What is permuted: rows, or whole clusters. Each is held as its sums of products."""
+class Randomization:
+    """A stratum is a block of the experiment, or else a whole --by group."""
 
     def __init__(self, fit: Fit, sample: Sample, covariates: Design, treatment: Factor) -> None:
-        clusters = [sample.keys[slot] for slot in fit.model.clusters.values()]
-        count = len(clusters[0].group) if clusters else int(fit.n.sum())
+        self._blocks, self._covariates, self._arm = sample.blocks, covariates, treatment.slot
         position = {name: at for at, name in enumerate(fit.design.names)}
         at = np.array([position[name] for name in covariates.names])
-        wanted = fit.solution.kept[:, at].sum(axis=0) > 0
-        wanted[-1] = True
-        width, centres = int(wanted.sum()), fit.spread.means[:, at[wanted]]
-        if count * width**2 > limits.CELLS:
-            raise DataError(
-                f"Permuting {counted(count, 'unit')} with {counted(width - 2, 'covariate')} is "
-                f"past the limit of {limits.CELLS:,} for units × terms². At this size the t test "
-                "is accurate."
-            )
-        self.products: Floats = np.zeros((count, width, width))
-        self.group, low, high = (
-            np.zeros(count, int),
-            np.full(count, limits.ARMS),
-            np.full(count, -1),
-        )
-        start = 0
-        for block in narrowed(sample.blocks, fit.design.shape[1]):
-            size, arm = len(block.ids), block.codes[treatment.slot]
-            unit = block.codes[clusters[0].slot] if clusters else np.arange(start, start + size)
-            start += size
-            self._add(
-                block, np.asarray(covariates.rows(block).densified().dense)[wanted], centres, unit
-            )
-            np.minimum.at(low, unit, arm)
-            np.maximum.at(high, unit, arm)
-        if (low < high).any():
-            raise DataError(
-                f"{treatment.name} varies within {next(iter(fit.model.clusters))}, so whole "
-                "clusters cannot be permuted. Leave out --cluster or --permutations."
-            )
-        self.arm, self.products = high, mirrored(self.products)
-        order = np.argsort(self.group, kind="stable")
-        self._members = np.split(order, np.cumsum(np.bincount(self.group, minlength=len(centres))))
+        self._wanted = fit.solution.kept[:, at].any(axis=0)
+        self._wanted[-1] = True
+        self._centres = fit.spread.means[:, at[self._wanted]]
+        groups, self._width = self._centres.shape
+        key = next((sample.keys[slot] for slot in fit.model.keys.values()), None)
+        self._stratum = partial(_stratum, key.slot if key else None)
+        owners = key.group if key else np.arange(groups)
+        self._first = np.searchsorted(owners, np.arange(groups + 1))  # of each group's strata
 
-    def _add(self, block: Block, dense: Floats, centres: Floats, unit: Ints) -> None:
-        rows = (
-            Rows.of(dense, block.group, len(centres))._replace(weights=block.weights).minus(centres)
-        )
-        rows.weighted()._replace(group=unit, shape=self.products.shape[:2]).add_products(
-            self.products
-        )
-        self.group[unit] = 0 if block.group is None else block.group
+        count, self._cluster = int(fit.n.sum()), None
+        for name, slot in fit.model.clusters.items():
+            self._cluster = cluster = sample.keys[slot]
+            count, arm = len(cluster.group), treatment.slot
+            self._arms, mixed = shared_by_cluster(sample.blocks, cluster, lambda b: b.codes[arm])
+            self._strata, _ = shared_by_cluster(sample.blocks, cluster, self._stratum)
+            if mixed.any():
+                raise DataError(
+                    f"{treatment.name} varies within {name}, so whole clusters cannot be permuted. "
+                    f"If it was assigned at random within each, use --blocks {name} in place of "
+                    "--cluster."
+                )
+        self._held: Labelled | None = None
+        if count * self._width**2 <= permutation.HELD_CELLS and (groups > 1 or self._cluster):
+            products, strata, arms = map(
+                np.concatenate, zip(*self._units(sample.blocks), strict=True)
+            )
+            order = np.argsort(strata, kind="stable")
+            self._held = products[order], strata[order], arms[order]
 
     def test(
         self, group: int, arm: int, control: int, draws: int, seed: int
     ) -> tuple[float, int, bool]:
-        units = self._members[group]
-        units = units[np.isin(self.arm[units], (arm, control))]
-        rng = np.random.default_rng(seed)
-        return permutation_p(self.products[units], self.arm[units] == arm, draws, rng)
+        first, end = self._first[group : group + 2].tolist()
+
+        def parts() -> Iterator[Labelled]:
+            if self._held:
+                some = slice(*np.searchsorted(self._held[1], [first, end]))
+                yield self._held[0][some], self._held[1][some], self._held[2][some]
+            elif len(self._centres) > 1:
+                yield from self._units(self._blocks.flat_map(lambda b: b.kept(b.group == group)))
+            else:
+                yield from self._units(self._blocks)
+
+        def units() -> Iterator[Units]:
+            for products, strata, arms in parts():
+                chosen = ((arms == arm) | (arms == control)) & (first <= strata) & (strata < end)
+                found = Units(products, strata - first, arms == arm)
+                yield found if chosen.all() else found.take(chosen)
+
+        return permutation.permutation_p(units, end - first, self._width, draws, seed)
+
+    def _units(self, blocks: Stream[Block]) -> Iterator[Labelled]:
+        width = self._width
+        blocks = narrowed(blocks, max(width**2, self._covariates.shape[1]))
+        if not self._cluster:
+            for block in blocks:
+                z = np.asarray(self._rows(block).dense).T.copy()
+                yield z[:, :, None] * z[:, None, :], self._stratum(block), block.codes[self._arm]
+            return
+        shares = np.full(len(self._cluster.group), min(width**2 / _RANGE_CELLS, 1))
+        for some, part in in_ranges(blocks, self._cluster, shares):
+            shape = (some.stop - some.start, width)
+            halves = zero_products(shape)
+            for block in part:
+                unit = block.codes[self._cluster.slot] - np.intp(some.start)
+                self._rows(block)._replace(group=unit, shape=shape).add_products(halves)
+            yield mirrored(halves), self._strata[some], self._arms[some]
+
+    def _rows(self, block: Block) -> Rows:
+        """√w (1, covariates, y), centred."""
+        dense = np.asarray(self._covariates.rows(block).densified().dense)[self._wanted]
+        rows = Rows.of(dense, block.group, len(self._centres))._replace(weights=block.weights)
+        return rows.minus(self._centres).weighted()
+
+
+def _stratum(slot: int | None, block: Block) -> Ints:
+    if slot is not None:
+        return block.codes[slot]
+    return np.zeros(len(block.ids), np.int32) if block.group is None else block.group

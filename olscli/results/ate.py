@@ -4,9 +4,19 @@ from olscli.results import Estimate, Record, Side
 from olscli.results.fit import Account
 
 
+class Percent(Record, frozen=True):
+    """An effect as a percentage of the control's mean."""
+
+    estimate: float
+    ci_low: float
+    ci_high: float
+    of: float  # that mean, adjusted as the effect is; of a logged y, the geometric mean
+
+
 class Arm(Record, frozen=True):
     treated: Side
     ate: Estimate
+    percent: Percent | None = None
     permutation_p: float | None = None
     permutations: int | None = None
     permutations_exact: bool | None = None
@@ -19,9 +29,11 @@ class Treatment(Account, frozen=True, kw_only=True):
     layout = "ate"
 
     treatment: str
+    blocks: dict[str, int] | None = None
     control: Side
     treated: Side
     ate: Estimate
+    percent: Percent | None = None
     permutation_p: float | None = None
     permutations: int | None = None
     permutations_exact: bool | None = None

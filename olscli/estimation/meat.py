@@ -50,16 +50,21 @@ class _Scores:
             self._whitener = solution.whitener @ mixing.T
         basis = solution.whitener.mT if self._whitener is None else self._whitener
         self.shape = (len(basis), basis.shape[2])
+        self._needed = basis.any(axis=(0, 1))  # never y
+        self._needed[0] |= bool(dummies) or not self._needed.any() or not equation.effects
 
     def of(self, block: Block, factor: Factor | None = None) -> Rows:
-        """Unless they are whitened, column 0 holds w·û itself."""
+        """With `means`, column 0 holds w·û itself."""
         rows = self._equation.sparse_rows(block)
         residuals = self._equation.residuals(block, rows)
-        residuals *= 1.0 if rows.weights is None else rows.weights
-        residuals *= factor(block, rows) if factor else 1.0
+        if rows.weights is not None:
+            residuals *= rows.weights
+        if factor:
+            residuals *= factor(block, rows)
         if self._whitener is None:
             rows = self._equation.solution.whitened(rows)
-        return widened(rows, block, self._keys).scaled(residuals)._replace(weights=None)
+        rows = widened(rows, block, self._keys).only(self._needed)
+        return rows.scaled(residuals)._replace(weights=None)
 
     def whitened(self, meat: Floats) -> Floats:
         return meat if self._whitener is None else sandwich(self._whitener, meat)

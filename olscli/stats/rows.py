@@ -7,6 +7,7 @@ ordinary fit, so `--by` and simulated replicates run through the same code.
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -86,13 +87,24 @@ class Rows(NamedTuple):
         pairs = zip(self.columns, self.dense, strict=True)
         return self.with_dense([self.double(v).minus(self.pick(anchor, at)) for at, v in pairs])
 
+    def only(self, wanted: Mask) -> "Rows":
+        """Without the other dense columns, which then count as zero. One must remain."""
+        keep = wanted[self.columns].tolist()
+        dense, columns = (list(compress(items, keep)) for items in (self.dense, self.columns))
+        return self._replace(dense=dense, columns=columns)
+
     def mapped(self, change: Callable[[Floats], Floats]) -> "Rows":
         sparse = [(at, change(values)) for at, values in self.sparse]
         return self._replace(dense=list(map(change, self.dense)), sparse=sparse)
 
     def scaled(self, by: Floats | Mask) -> "Rows":
         sparse = [(at, values * by) for at, values in self.sparse]
-        return self._replace(dense=np.multiply(self.dense, by), sparse=sparse)
+        dense = np.empty((len(self.dense), self.size))
+        for out, vector, factor in zip(
+            dense, self.dense, np.broadcast_to(by, dense.shape), strict=True
+        ):
+            np.multiply(vector, factor, out=out)
+        return self._replace(dense=dense, sparse=sparse)
 
     def weighted(self) -> "Rows":
         """Rows times √w, on which weighted least squares is ordinary."""

@@ -23,6 +23,8 @@ from olscli.stats.stream import Stream
 
 # Eigenvalues of the scaled products are trusted above the first, and are rounding below the second.
 _SOLID, _NULL = 1e-7, 1e-12
+# Where the dummies cannot be spelt out instead, six digits will do.
+_USABLE = 1e-9
 # Columns are collinear if the rows show a combination smaller than this share of them.
 _COLLINEAR = 1e-10
 
@@ -108,6 +110,7 @@ def absorb_dummies(
 ) -> Within | None:
     """For rows whose dense columns are rid of the effects. None if too few digits would be left."""
     width = len(used)
+    solid = _SOLID if len(level_weights) * width <= limits.CELLS else _USABLE
     products, means = _sums(blocks, rows_of, keys, width)
     means.data /= level_weights.repeat(np.diff(means.indptr))
     within = products - sparse.gram(means, level_weights)
@@ -117,7 +120,7 @@ def absorb_dummies(
     scale = np.ldexp(1.0 * (norms > 0), -np.frexp(norms)[1])
     scaled = within * scale[:, None] * scale
     values, vectors = np.linalg.eigh(scaled[width:, width:])
-    if _unclear(values):
+    if _unclear(values, solid):
         return None
     root = vectors * np.sqrt(ratio(1.0, values * (values > _NULL), 0.0)) * scale[width:, None]
     shared = root.T @ within[width:, :width]
@@ -128,21 +131,21 @@ def absorb_dummies(
     square, scales = np.ix_(at, at), scale[at, None] * scale[at]
     scaled = gram.high[square] * scales
     noise = np.zeros(width)
-    if len(at) and ill_conditioned(scaled[None], _SOLID)[0]:
+    if len(at) and ill_conditioned(scaled[None], solid)[0]:
         values, vectors = np.linalg.eigh(scaled)
         null = vectors[:, values < _NULL]
         probe = np.zeros((1, width))
         probe[0, at] = null @ np.random.default_rng(0).choice([-1, 1], null.shape[1]) * scale[at]
         left = weighted_sum(blocks, lambda block: effects.dot(rows_of(block), block, probe) ** 2)
-        if _unclear(values) or left > _COLLINEAR**2 * null.shape[1]:
+        if _unclear(values, solid) or left > _COLLINEAR**2 * null.shape[1]:
             return None
         gram[square] = _made_singular(scaled, null).scaled(1 / scales)
         noise = _COLLINEAR * norms[:width]
     return Within(effects, gram, noise, products[0, :width], norms[:width] ** 2)
 
 
-def _unclear(values: Floats) -> bool:
-    return bool(((values >= _NULL) & (values < _SOLID)).any())
+def _unclear(values: Floats, solid: float) -> bool:
+    return bool(((values >= _NULL) & (values < solid)).any())
 
 
 def _sums(

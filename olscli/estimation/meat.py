@@ -50,7 +50,7 @@ class _Scores:
             self._whitener = solution.whitener @ mixing.T
         basis = solution.whitener.mT if self._whitener is None else self._whitener
         self.shape = (len(basis), basis.shape[2])
-        self._needed = basis.any(axis=(0, 1))  # never y
+        self._needed = np.asarray(basis.any(axis=(0, 1)))  # never y
         self._needed[0] |= bool(dummies) or not self._needed.any() or not equation.effects
 
     def of(self, block: Block, factor: Factor | None = None) -> Rows:

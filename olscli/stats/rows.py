@@ -90,7 +90,7 @@ class Rows(NamedTuple):
     def only(self, wanted: Mask) -> "Rows":
         """Without the other dense columns, which then count as zero. One must remain."""
         keep = wanted[self.columns].tolist()
-        dense, columns = (list(compress(items, keep)) for items in (self.dense, self.columns))
+        dense, columns = list(compress(self.dense, keep)), list(compress(self.columns, keep))
         return self._replace(dense=dense, columns=columns)
 
     def mapped(self, change: Callable[[Floats], Floats]) -> "Rows":

@@ -11,14 +11,13 @@ from olscli.estimation.fit import Fit, Stages
 from olscli.formula.terms import term_name
 from olscli.phrases import counted, listed
 from olscli.results import Note
+from olscli.results.instruments import WEAK_F
 from olscli.sampling.sample import Sample
 from olscli.stats.arrays import Floats, Mask, ratio
 from olscli.stats.exclusion import Exclusion
 from olscli.stats.inference import decompose
 from olscli.stats.solve import Solution
 from olscli.stats.two_stage import ReducedForm, reduced_form, second_stage
-
-WEAK_F = 10  # Staiger and Stock's rule of thumb
 
 
 def instrumented(ols: Fit, instruments: Mask, sample: Sample) -> Fit:

@@ -3,7 +3,8 @@
 import math
 
 from olscli.phrases import figure, percent
-from olscli.results.simulate import Run
+from olscli.results.instruments import WEAK_F
+from olscli.results.simulate import Run, TwoStage
 from olscli.spec import Population, Trials
 
 
@@ -55,6 +56,8 @@ def lessons(p: Population, runs: list[Run], trials: Trials) -> list[str]:
             "linear and unbiased, but has "
             f"{(other['sd_estimate'] / slope.sd_estimate) ** 2:.2f} times the variance of OLS."
         )
+    if run.two_stage:
+        said += _instrument(p, run, run.two_stage, trials.level)
     if len(runs) > 1:
         last = runs[-1]
         said.append(
@@ -63,3 +66,22 @@ def lessons(p: Population, runs: list[Run], trials: Trials) -> list[str]:
             f"gives {figure(math.sqrt(run.n / last.n), 3)}."
         )
     return said
+
+
+def _instrument(p: Population, run: Run, iv: TwoStage, level: float) -> list[str]:
+    wider = f"its spread is {figure(iv.spread / run.slope.sd_estimate, 3)} times that of OLS"
+    if iv.median_first_stage_f >= WEAK_F:
+        cure = "The instrument cures it" if p.endogeneity else "There is no bias for z to cure"
+        return [
+            f"{cure}: the median 2SLS estimate is {figure(iv.median_estimate)}, and "
+            f"{percent(level, 6)} intervals cover the true slope {percent(iv.coverage)} of the "
+            f"time. The price is precision: {wider}."
+        ]
+    return [
+        f"The instrument is weak: the first-stage F is below {WEAK_F} in {percent(iv.weak)} of the "
+        f"samples. The median 2SLS estimate is off by {figure(iv.median_bias, 3)}, {wider}, and "
+        f"its {percent(level, 6)} intervals cover the true slope {percent(iv.coverage)} of the time.",
+        "Anderson-Rubin sets do not rest on the instrument's strength. They cover it "
+        f"{percent(iv.anderson_rubin_coverage)} of the time, and show how little the data say: "
+        f"{percent(iv.anderson_rubin_unbounded)} of them have no bounds.",
+    ]

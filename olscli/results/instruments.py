@@ -2,6 +2,8 @@
 
 from olscli.results import Record
 
+WEAK_F = 10  # Staiger and Stock's rule of thumb for a first stage
+
 
 class FirstStage(Record, frozen=True):
     """The test that the excluded instruments add nothing to the fit of one endogenous term."""

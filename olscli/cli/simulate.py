@@ -5,7 +5,9 @@ from olscli.cli.output import FIGURE_FORMATS, TEXT_FORMATS, OutputOptions, outpu
 from olscli.cli.progress import progress
 from olscli.commands import simulate as api
 from olscli.render import figures
-from olscli.render.markup import as_csv
+from olscli.render.exporters import delimited
+
+_SEPARATORS = {"csv": ",", "tsv": "\t"}
 
 
 @command
@@ -21,30 +23,25 @@ def simulate(options: api.Options, writing: OutputOptions) -> None:
     """
     population, trials = api.request_of(options)
     sample = options.get("sample")
-    output = output_of(writing, [], ("csv",) if sample else (*TEXT_FORMATS, *FIGURE_FORMATS))
+    output = output_of(writing, [], [*_SEPARATORS] if sample else (*TEXT_FORMATS, *FIGURE_FORMATS))
+    separator = _SEPARATORS.get(output.format)
     if output.format in FIGURE_FORMATS:
         figures.require()
     from olscli.questions import simulate as question
-    from olscli.questions.population import sample_csv
+    from olscli.questions.population import sample_text
 
-    if output.format == "csv" and "seed" not in options:
+    if separator and "seed" not in options:
         say("Note", f"The data is simulated. To repeat it, add --seed {trials.seed}")
-    if sample:
+    if separator and sample:
         with destination.writing(output.path) as stream:
-            return stream.writelines(sample_csv(population, trials.sizes[0], trials.seed))
+            pieces = sample_text(population, trials.sizes[0], trials.seed, separator)
+            return stream.writelines(pieces)
     with progress():
         result, draws = question.simulate(population, trials)
-    if output.format not in ("csv", *FIGURE_FORMATS):
+    if not separator and output.format not in FIGURE_FORMATS:
         return output.emit(result)
     with destination.writing(output.path) as stream:
-        if output.format != "csv":
+        if not separator:
             return figures.write_simulation(result, stream, output.format)
-        rows: list[list[object]] = [
-            [size, number, *row]
-            for size, columns in zip(trials.sizes, draws, strict=True)
-            for number, row in enumerate(
-                zip(*(c.tolist() for c in columns.values()), strict=True), 1
-            )
-        ]
-        stream.write(as_csv((["n", "replicate", *draws[0]], rows)).encode())
+        stream.write(delimited.export(question.records(trials.sizes, draws), separator).encode())
     return None

@@ -54,9 +54,8 @@ def instrumented(ols: Fit, instruments: Mask, sample: Sample) -> Fit:
 def exclusion(fit: Fit, solution: Solution, columns: Mask, sample: Sample) -> Exclusion:
     """The test of another regression's last columns, with the fit's own kind of errors."""
     variance = fit.errors.of(fit.equation._replace(solution=solution), fit.model, sample)
-    known = np.ones(len(columns), bool)
-    if fit.covariance.lone is not None:
-        known = ~(fit.covariance.lone & columns).any(axis=1)
+    lone = False if fit.covariance.lone is None else fit.covariance.lone
+    known = np.count_nonzero(lone & columns, axis=1) == 0
     known[list(variance.failures)] = False
     return Exclusion.of(solution, variance.covariance, columns, known)
 
@@ -135,7 +134,7 @@ def _cautions(stages: Stages, instruments: Mask) -> Iterator[Caution]:
         yield weak & single, _weak(name, "first-stage", " Trust the Anderson-Rubin interval.")
         yield weak & ~single, _weak(name, "conditional", "")
     yield (
-        (kept & np.isnan(strength) & (reduced.ssr[:, :-1] > 0)).any(axis=1),
+        (kept & np.isnan(strength) & (reduced.ssr[:, :-1] > 0)).sum(axis=1) > 0,
         Note(
             "no_first_stage_f",
             "The instruments' strength cannot be tested with these standard errors: there are too "

@@ -71,7 +71,7 @@ def lessons(p: Population, runs: list[Run], trials: Trials) -> list[str]:
 def _instrument(p: Population, run: Run, iv: TwoStage, level: float) -> list[str]:
     wider = f"its spread is {figure(iv.spread / run.slope.sd_estimate, 3)} times that of OLS"
     if iv.median_first_stage_f >= WEAK_F:
-        cure = "The instrument cures it" if p.endogeneity else "There is no bias for z to cure"
+        cure = "The instrument cures the bias" if p.endogeneity else "x needs no instrument here"
         return [
             f"{cure}: the median 2SLS estimate is {figure(iv.median_estimate)}, and "
             f"{percent(level, 6)} intervals cover the true slope {percent(iv.coverage)} of the "
@@ -80,7 +80,8 @@ def _instrument(p: Population, run: Run, iv: TwoStage, level: float) -> list[str
     return [
         f"The instrument is weak: the first-stage F is below {WEAK_F} in {percent(iv.weak)} of the "
         f"samples. The median 2SLS estimate is off by {figure(iv.median_bias, 3)}, {wider}, and "
-        f"its {percent(level, 6)} intervals cover the true slope {percent(iv.coverage)} of the time.",
+        f"its {percent(level, 6)} intervals cover the true slope {percent(iv.coverage)} of the "
+        "time.",
         "Anderson-Rubin sets do not rest on the instrument's strength. They cover it "
         f"{percent(iv.anderson_rubin_coverage)} of the time, and show how little the data say: "
         f"{percent(iv.anderson_rubin_unbounded)} of them have no bounds.",

@@ -6,11 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from olscli.spec import Population
+from olscli.stats import uniform
 from olscli.stats.arrays import Floats
 
 BATCH_ROWS = 250_000
-# A uniform x is a normal variable's rank, and has this correlation with that variable.
-UNIFORM_CORRELATION = math.sqrt(3 / math.pi)
 
 
 def draw(p: Population, n: int, reps: int, rng: np.random.Generator) -> dict[str, Floats]:
@@ -18,7 +17,7 @@ def draw(p: Population, n: int, reps: int, rng: np.random.Generator) -> dict[str
 
     x is made of z and of v, and only v enters u.
     """
-    shape, kept = (reps, n), UNIFORM_CORRELATION if p.x_range else 1.0
+    shape, kept = (reps, n), uniform.CORRELATION if p.x_range else 1.0
     x = v = rng.standard_normal(shape)
     if p.errors == "skewed":
         u = rng.standard_exponential(shape) - 1
@@ -32,9 +31,7 @@ def draw(p: Population, n: int, reps: int, rng: np.random.Generator) -> dict[str
         instrument["z"] = rng.standard_normal(shape)
         x = from_z * instrument["z"] + from_v * v
     if p.x_range:
-        from scipy.special import erf
-
-        x = math.sqrt(3) * erf(x / math.sqrt(2))
+        x = uniform.from_normal(x)
     if p.heteroskedastic:
         u *= np.abs(x)
     if shared := p.endogeneity / kept / from_v:
@@ -51,8 +48,8 @@ def sample(population: Population, n: int, seed: int) -> Iterator[dict[str, Floa
         yield {name: values[0] for name, values in drawn.items()}
 
 
-def sample_csv(population: Population, n: int, seed: int) -> Iterator[bytes]:
+def sample_text(population: Population, n: int, seed: int, separator: str) -> Iterator[bytes]:
     for number, batch in enumerate(sample(population, n, seed)):
-        line = ",".join(["{!r}"] * len(batch)) + "\n"
+        line = separator.join(["{!r}"] * len(batch)) + "\n"
         lines = map(line.format, *(values.tolist() for values in batch.values()))
-        yield (f"{','.join(batch)}\n" * (number == 0) + "".join(lines)).encode()
+        yield (f"{separator.join(batch)}\n" * (number == 0) + "".join(lines)).encode()

@@ -60,6 +60,16 @@ def simulate(population: Population, trials: Trials) -> tuple[Simulation, list[R
     return result, draws
 
 
+def records(sizes: list[int], draws: list[Replicates]) -> tuple[list[str], list[list[object]]]:
+    """A header, and a row for each sample."""
+    rows: list[list[object]] = [
+        [size, number, *row]
+        for size, columns in zip(sizes, draws, strict=True)
+        for number, row in enumerate(np.column_stack([*columns.values()]).tolist(), 1)
+    ]
+    return ["n", "replicate", *draws[0]], rows
+
+
 def _run(p: Population, n: int, draws: Replicates, intercept: bool, level: float) -> Run:
     t = float(t_critical(level, n - 1 - intercept))
 
@@ -95,7 +105,7 @@ def _run(p: Population, n: int, draws: Replicates, intercept: bool, level: float
 
 
 def _variances(p: Population, n: int, intercept: bool) -> tuple[float, float]:
-    """Of the slope and the intercept under the Gauss-Markov assumptions: σ²/Sxx, averaged over x."""
+    """Of the slope and the intercept under the Gauss-Markov assumptions, averaged over x."""
     if not intercept:  # to first order in 1/n
         return p.sigma**2 / (n * (p.x_mean**2 + p.x_sd**2)), math.nan
     if n <= 3:
@@ -126,7 +136,7 @@ def _two_stage(p: Population, n: int, draws: Replicates, t: float, level: float)
         anderson_rubin_unbounded=float((f < t * t).mean()),
         median_first_stage_f=float(np.nanmedian(f)),
         weak=float((f < WEAK_F).mean()),
-        histogram=_histogram(slopes, 0.01),
+        histogram=_histogram(slopes, 0.025),
     )
 
 

@@ -30,18 +30,6 @@ def instruments_line(fit: Summary) -> str:
     return f"Two-stage least squares: {terms} instrumented by {instruments}."
 
 
-def instrument_cells(fit: Summary, digits: int) -> dict[str, str]:
-    """Statistics by their labels, for a table of several fits."""
-    stages, test = fit.first_stage or {}, fit.overidentification
-    cells: dict[str, str] = {
-        "First-stage F" + f" ({name})" * (len(stages) > 1): significant(stage.f, digits)
-        for name, stage in stages.items()
-    }
-    if isinstance(test, Overidentification):
-        cells[f"{test.test.title()} p"] = probability(test.p)
-    return cells
-
-
 def _names(names: list[str]) -> str:
     rest = len(names) - _MOST_NAMES
     return ", ".join(names[:_MOST_NAMES]) + f" and {rest:,} more" * (rest > 0)

@@ -24,7 +24,7 @@ _TWO_STAGE_ROWS = {
     "median_bias": "Median bias",
     "spread": "SD, judged by the quartiles",
     "median_std_error": "Median standard error",
-    "theoretical_sd": "SD in large samples",
+    "theoretical_sd": "Large-n SD if the assumptions hold",
     "median_first_stage_f": "Median first-stage F",
 }
 

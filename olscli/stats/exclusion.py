@@ -28,12 +28,13 @@ class Exclusion(NamedTuple):
         tested = columns[:, at]
         pairs = tested[:, :, None] & tested[:, None, :] & known[:, None, None]
         raw = covariance.middle if covariance.unrepaired is None else covariance.unrepaired
+        middle, unrepaired = (
+            np.nan_to_num(whole[:, at[:, None], at]) * pairs for whole in (covariance.middle, raw)
+        )
         return Exclusion(
             solution.projection[:, at] * tested,
-            *(
-                np.nan_to_num(whole[:, at[:, None], at]) * pairs
-                for whole in (covariance.middle, raw)
-            ),
+            middle,
+            unrepaired,
             covariance.floor,
             covariance.correction,
             tested.sum(axis=1),

@@ -1,15 +1,25 @@
-"""The expectations that the variance of least squares needs when x is uniform."""
+"""A uniform x of mean 0 and variance 1. Importing scipy is slow, so it waits until it is used."""
 
 import math
 
 import numpy as np
 
+from olscli.stats.arrays import Floats
+
+CORRELATION = math.sqrt(3 / math.pi)  # of `from_normal` with its argument
 _HALF_RANGE = math.sqrt(3)
 _STEP, _POINTS = 0.25, 2_000
 
 
+def from_normal(values: Floats) -> Floats:
+    from scipy.special import erf
+
+    found: Floats = _HALF_RANGE * erf(values / math.sqrt(2))
+    return found
+
+
 def inverse_moments(n: int) -> tuple[float, float]:
-    """E(1/Sxx) and E(x̄²/Sxx) for n > 3 uniform values of mean 0 and variance 1.
+    """E(1/Sxx) and E(x̄²/Sxx) for n > 3 values.
 
     1/S = ∫ exp(−tS) dt, and exp(−t·Sxx) = √(nt/π) ∫ Π exp(−t(x − m)²) dm, whose factors are
     independent. Given the values, m is normal with mean x̄ and variance 1/(2nt).

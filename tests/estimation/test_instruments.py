@@ -2,7 +2,6 @@ import json
 import re
 
 import numpy as np
-import polars as pl
 import pytest
 from numpy.testing import assert_allclose
 

@@ -76,7 +76,7 @@ class Grid(LaidOut):
         skipped: dict[str, list[Row]] = {}
         for line in lines[: len(lines) - len(notes)]:
             recent = next(islice(reversed(body), ROWS_AFTER_GAP - 1, None), 0)
-            if line - recent > ROWS_AFTER_GAP or self._has_words_only(line):
+            if line - recent > ROWS_AFTER_GAP or self._may_intrude(line):
                 row = self._row(line)
                 self.check_row(row, self._upward(body), suspect=True)
                 if reason := self.skip_reason(row):
@@ -87,11 +87,12 @@ class Grid(LaidOut):
             self.note_skipped(rows, reason, "lines_among")
         return [*body, *(row.line for row in notes)]
 
-    def _has_words_only(self, line: int) -> bool:
+    def _may_intrude(self, line: int) -> bool:
         """A quick test that rules out nearly every row of data."""
         cells, header = self._rows[line - 1], self.header.row
         again = header is not None and cells[0] == self._rows[header.line - 1][0]
-        return again or not any(isinstance(cell, int | float) for cell in cells)
+        comment = isinstance(cells[0], str) and cells[0].startswith("#")
+        return again or comment or not any(isinstance(cell, int | float) for cell in cells)
 
     def _cells(self, lines: list[int], positions: list[int]) -> Cells:
         rows = [self._rows[line - 1] for line in lines]

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from olscli.reading.extent.rows import Row
-from olscli.reading.extent.totals import Summary, summary_of
+from olscli.reading.extent.totals import OTHER, Summary, summary_of
 from olscli.reading.values.numbers import looks_like_number
 
 _MOST_ROWS = 100
@@ -32,8 +32,11 @@ def find_ending(upward: Iterable[Row], width: int) -> Ending:
         else:
             last = row
             break
+    while summaries and summaries[0].of == OTHER:  # Max and N are also names.
+        last = summaries.pop(0).row
     labels = [summary.label for summary in summaries]
-    if summaries and (last is None or len(set(labels)) < len(labels)):  # a level of a category
+    levels = len(set(labels)) < len(labels)  # of a category
+    if summaries and (last is None or levels):
         return Ending(summaries[-1].row, [], notes)
     while notes and not summaries and _is_data(notes[0], last, width):
         last = notes.pop(0)

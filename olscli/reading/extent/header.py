@@ -35,13 +35,14 @@ def find_header(rows: list[Row], reading: Reading, wanted: Wanted, spaced: bool 
         header = find_header(rows, reading._replace(lines=None), wanted) if rows else None
         return (header or _NO_HEADER)._replace(start=first or 1, below=[])
     width = usual_width(data)
-    shape = Shape.of([r for r in data if len(r.cells) == width][-_SHAPE_ROWS:], width, reading.na)
+    usual = [row for row in data if len(row.cells) == width]
+    shape = Shape.of((usual[1:] or usual)[-_SHAPE_ROWS:], width, reading.na)
     named = None
     if first and reading.header:
         named = _nearest(rows, next((r for r in data if r.has_number), data[0]), shape, wanted)
     candidates = data if first and not reading.header else rows
     candidates = candidates if reading.skip_rows is None else candidates[:1]
-    top = _by_shape(candidates, width, reading.header)
+    top = _by_shape(candidates, shape, reading.header)
     if reading.header:
         named = named or _by_name(candidates, top, width, wanted)
         if not (named and _is_header(named, shape, wanted)):
@@ -63,10 +64,17 @@ def find_header(rows: list[Row], reading: Reading, wanted: Wanted, spaced: bool 
 _NO_HEADER = Header([], None, [], 1, [], Shape(0, [], frozenset()))
 
 
-def _by_shape(rows: list[Row], width: int, named: bool) -> int:
+def _by_shape(rows: list[Row], shape: Shape, named: bool) -> int:
     """The first row that is as wide as the data and mostly filled, unlike a title or a comment."""
+    width = shape.width
+
+    def is_words(row: Row) -> bool:
+        """Unlike a row of data whose numbers are all missing."""
+        apart = shape.is_heading(row) or len(row.cells) < width or len(row.filled) == 1
+        return not row.has_number and (apart or not shape.numeric)
+
     for index, (row, after) in enumerate(zip(rows, [*rows[1:], None], strict=True)):
-        words_next = after is not None and not after.has_number
+        words_next = after is not None and is_words(after)
         # An export detail is set apart from the header, or has a number where the header has none.
         detail = after and words_next and (after.line > row.end or (named and row.has_number))
         if not named:
@@ -74,7 +82,9 @@ def _by_shape(rows: list[Row], width: int, named: bool) -> int:
         elif len(row.cells) == width - 1:  # row names, or a trailing separator
             fits = len(row.filled) > 1 and not words_next
         else:
-            fits = _is_full(row, width)
+            fits = _is_full(row, width) or (
+                len(row.cells) == width and shape.fits(row) and not row.has_word
+            )
         if fits and not detail and not _COMMENT.match(row.cells[0]):
             return index
     return 0
@@ -85,6 +95,8 @@ def _by_name(rows: list[Row], top: int, width: int, wanted: Wanted) -> Row | Non
     found = None
     for index, row in enumerate(rows if wanted else []):
         names = _names(row, width, wanted)
+        if index <= top and not row.has_number:
+            names = [name or f"c{at + 1}" for at, name in enumerate(names)]
         if has_names(names, wanted):
             following = [len(r.cells) for r in rows[index + 1 : index + 3] if r.has_number]
             if len(names) == width or following == [len(names)] * 2:
@@ -98,14 +110,13 @@ def _by_name(rows: list[Row], top: int, width: int, wanted: Wanted) -> Row | Non
 
 def _unasked(rows: list[Row], top: int, shape: Shape, wanted: Wanted) -> Row | None:
     """The header when no row has the requested names. None if the data starts at once."""
-    row, by_position = rows[top], [f"c{at + 1}" for at in range(shape.width)]
-    if _is_header(row, shape, []) and not (
-        wanted and shape.fits(row) and has_names(by_position, wanted)
-    ):
+    row, comment = rows[top], rows[top - 1]
+    by_position = bool(wanted) and has_names([f"c{at + 1}" for at in range(shape.width)], wanted)
+    if _is_header(row, shape, []) and not (by_position and shape.fits(row)):
         return row
     # numpy and gnuplot write the header as a comment.
-    if top and rows[top - 1].cells[0].startswith("#") and not wanted:
-        return rows[top - 1] if len(_names(rows[top - 1], shape.width, [])) == shape.width else None
+    if top and comment.cells[0].startswith("#") and not by_position:
+        return comment if len(_names(comment, shape.width, [])) == shape.width else None
     return None
 
 

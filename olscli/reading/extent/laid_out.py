@@ -13,7 +13,7 @@ from olscli.phrases import counted, quoted
 from olscli.reading.extent.footer import Ending, find_ending
 from olscli.reading.extent.header import Header
 from olscli.reading.extent.rows import Row
-from olscli.reading.extent.totals import Summary, Sums, summary_of
+from olscli.reading.extent.totals import MEANS, OTHER, Summary, Sums, summary_of
 from olscli.reading.names import folded
 from olscli.reading.sources import Source
 from olscli.reading.table import TOTALS_NOTE, Piece, Table
@@ -89,10 +89,14 @@ class LaidOut(Table):
             ours = self.header.row
             alike = ours and (row.cells[0] == ours.cells[0] or row.cells[1:] == ours.cells[1:])
             return bool(ours and alike and self.shape.fits(ours))
-        if self.shape.numbers(row) or not (strays := set(map(folded, self.shape.strays(row)))):
+        if not self.shape.is_heading(row):
             return False
-        names = set(map(folded, self.columns))
-        return bool(strays & names) or len(strays) > 1 or (titled and len(row.filled) > 1)
+        strays, names = set(map(folded, self.shape.strays(row))), set(map(folded, self.columns))
+        if strays & names:
+            return True
+        # Answers such as "refused" are words too, but they repeat or stand beside numbers.
+        repeats = len(strays) < len(self.shape.strays(row)) or self.shape.numbers(row)
+        return len(row.filled) > 1 and (titled or (len(strays) > 1 and not repeats))
 
     def _refuse_second_table(self, header: Row, above: Iterator[Row]) -> NoReturn:
         data = (row for row in above if not self.shape.is_title(row))
@@ -100,9 +104,9 @@ class LaidOut(Table):
         # A last row that may be totals must not be named, or it would count as data.
         last = ending.last.end - 1 if ending.last else header.line - 1
         raise DataError(
-            f"{self.place(header.line)}: a second table starts here, with the headings "
-            f"{quoted(', '.join(header.filled), 40)}. Read the first with "
-            f"--lines {self.header.start}:{last}, or the second with "
+            f"{self.place(header.line)}: {quoted(', '.join(header.filled), 40)} stands where "
+            "numbers belong. If it is data, correct it. If it heads a second table, read the first "
+            f"with --lines {self.header.start}:{last}, or the second with "
             f"--lines {header.end}:{self.last_line or ''}"
         )
 
@@ -117,7 +121,7 @@ class LaidOut(Table):
     def _first_totals(self) -> list[Row]:
         rows = self.header.below
         summary = summary_of(rows[0]) if len(rows) > 2 else None
-        return self._totals([summary], [], [rows[0]]) if summary else []
+        return self._totals([summary], [], [rows[0]]) if summary and summary.of != OTHER else []
 
     def _totals(
         self, summaries: list[Summary], nearby: Iterable[Row], skip: list[Row]
@@ -128,7 +132,7 @@ class LaidOut(Table):
         known = list({r.line: r for r in (*self.header.below, *islice(nearby, 100))}.values())
         if all(summary.is_level(known) for summary in summaries):
             return []
-        sums, totals = Sums(summaries, self.shape.width), []
+        sums, totals = Sums(summaries, self.shape.width), list[Row]()
         if self.repeatable:
             types = dict.fromkeys(sums.positions, pl.String())
             pieces = self._pieces(sums.positions, skip, judging=False)
@@ -137,8 +141,9 @@ class LaidOut(Table):
         for summary in summaries:
             row = summary.row
             level = summary.is_level(known) or (summary.label and summary.label in sums.levels)
-            if not level and (held := sums.held_by(summary)):
-                message = f"{self.place(row.line)}: left out a row that holds the others' {held}."
+            held = OTHER if summary.of == OTHER and totals else sums.held_by(summary)
+            if held and not level:
+                message = f"{self.place(row.line)}: left out a row that holds the {held}."
                 self.note(Note(code=TOTALS_NOTE, message=message))
                 totals.append(row)
                 continue
@@ -150,7 +155,7 @@ class LaidOut(Table):
     def _check_not_totals(self, summary: Summary, others: list[Row]) -> None:
         row, first, last = summary.row, self.first_line or "", self.last_line or ""
         labels = [tuple(r.cells[summary.position :][:1]) for r in others]
-        if summary.of_means and len(set(labels)) < len(labels):
+        if summary.of == MEANS and len(set(labels)) < len(labels):
             return  # Average is also a rating, in a column whose labels repeat.
         if not (summary.exact or (not self.repeatable and summary.dwarfs(others))):
             return

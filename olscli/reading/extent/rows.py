@@ -66,7 +66,7 @@ class Shape(NamedTuple):
         return bool(self.numbers(row)) and not self.strays(row)
 
     def is_heading(self, row: Row) -> bool:
-        return not self.numbers(row) and bool(self.strays(row))
+        return len(self.strays(row)) > len(self.numbers(row))
 
     def is_title(self, row: Row) -> bool:
         return self.width > 1 and len(row.filled) == 1 and row.has_word

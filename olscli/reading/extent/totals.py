@@ -18,6 +18,11 @@ _TOTAL = (
 )
 _MEAN = r"(grand |overall )?(mean|average|avg\.?|mittelwert|durchschnitt|moyenne|promedio)"
 _LABEL = re.compile(rf"(?i)((?P<mean>{_MEAN})|{_TOTAL}):?(?P<more>\W.*)?")
+_OTHER = re.compile(
+    r"(?i)(s\.?d\.?|std?\.? ?(dev\w*\.?)?|standard deviation|variance|median"
+    r"|m(in|ax)(imum)?|count|n):?"
+)
+SUMS, MEANS, OTHER = "sums of the others", "means of the others", "statistics of the others"
 _MOST_COLUMNS = 50
 _MARKS = ".,"
 
@@ -28,7 +33,7 @@ class Summary(NamedTuple):
     row: Row
     position: int  # of its label
     exact: bool  # labelled Total, and not Total Parts Ltd or nothing
-    of_means: bool
+    of: str  # SUMS, MEANS, or OTHER statistics, which count only beside those
 
     @property
     def label(self) -> str:
@@ -55,11 +60,14 @@ class Summary(NamedTuple):
 
 def summary_of(row: Row) -> Summary | None:
     """An empty first cell counts too, as totals are often left without a label."""
-    for at, cell in enumerate(row.cells[:3]):
-        if match := _LABEL.fullmatch(cell):
-            summary = Summary(row, at, not match["more"], bool(match["mean"]))
-            return summary if row.has_number else None
-    return Summary(row, 0, False, False) if not row.cells[0] and row.has_number else None
+    if not row.has_number:
+        return None
+    for at, cell in enumerate(row.cells[:_MOST_COLUMNS]):
+        if (match := _LABEL.fullmatch(cell)) and (at < 3 or not match["more"]):
+            return Summary(row, at, not match["more"], MEANS if match["mean"] else SUMS)
+    if _OTHER.fullmatch(row.cells[0]):
+        return Summary(row, 0, False, OTHER)
+    return None if row.cells[0] else Summary(row, 0, False, SUMS)
 
 
 class Sums:
@@ -93,7 +101,7 @@ class Sums:
         self._sums += [values.sum(axis=2), present.sum(axis=2), (values != 0).sum(axis=2)]
 
     def held_by(self, summary: Summary) -> str | None:
-        """ "sums" or "means" if the row holds them, up to rounding."""
+        """SUMS or MEANS if the row holds them, up to rounding."""
         sums, counts, nonzero = self._sums
         values = _values(summary.row, self._numeric)
         telling = np.isfinite(values) & (nonzero > (1 if summary.label else 3))
@@ -104,10 +112,10 @@ class Sums:
 
         # Beside its exact label one sum is proof enough, since a rate does not add up.
         needed = 1 if summary.exact or (summary.label and columns < 2) else 2
-        if not summary.of_means and matches(sums) >= needed:
-            return "sums"
+        if summary.of == SUMS and matches(sums) >= needed:
+            return SUMS
         means = matches(sums / np.maximum(counts, 1))
-        return "means" if (summary.exact or summary.of_means) and means == columns > 0 else None
+        return MEANS if (summary.exact or summary.of == MEANS) and means == columns > 0 else None
 
 
 def _values(row: Row, positions: list[int]) -> Floats:

@@ -41,10 +41,11 @@ class Delimited(LaidOut):
             raise DataError(f"{source.name} is empty{after}.")
         super().__init__("delimited text", source, reading, header)
         self._row_bytes = sum(map(len, top.values())) // len(top) + 1
-        self._header_text = top[header.row.line].rstrip(b"\r") if header.row else b""
-        if b" " in self._header_text:  # The scan takes out padding.
-            tidied = scan(b"\n%b\n" % self._header_text, self.separator).text
-            self._header_text = tidied[1:-1] or self._header_text
+        self._headers = set[bytes]()  # the ways that it may be spelt if it comes again
+        if header.row:
+            own = scan(b"\n%b\n" % top[header.row.line].rstrip(b"\r"), self.separator).text[1:-1]
+            cells = own.replace(b'"', b"").split(mark := self.separator.encode())
+            self._headers = {own, mark.join(cells), mark.join(b'"%b"' % cell for cell in cells)}
 
     def details(self) -> dict[str, object]:
         return {
@@ -70,7 +71,7 @@ class Delimited(LaidOut):
         return records
 
     def _pass(self, skipped: list[Row], judging: bool) -> Pass:
-        return Pass(self, self._header_text, self._scanned_as, skipped, judging)
+        return Pass(self, self._headers, self._scanned_as, skipped, judging)
 
     def _pieces(self, positions: list[int], skipped: list[Row], judging: bool) -> Iterator[Piece]:
         state = None if self.source.compression else self.source.state

@@ -1,6 +1,7 @@
 """Checked records to columns, by polars."""
 
 import math
+import re
 from contextlib import suppress
 
 import polars as pl
@@ -22,7 +23,7 @@ def parse(records: Records, types: Types, mark: str, source: Source) -> Cells:
     places = wanted if text is None else list(range(len(wanted)))
     text = layout.text if text is None else text
     if records.encoding == "cp1252" and not text.isascii():
-        text = _as_utf8(text, records, source)
+        text = text.decode("cp1252", "surrogateescape").encode(errors="surrogateescape")
     frame = None
     with source.reading():
         # With a decimal comma, polars would still read 1.234 as a decimal.
@@ -32,11 +33,7 @@ def parse(records: Records, types: Types, mark: str, source: Source) -> Cells:
                 frame = _frame(text, records, typed, mark)
         # NaN is a missing value, which is reported as it is spelt.
         if frame is None or any(c.dtype.is_float() and math.isnan(c.sum()) for c in frame):
-            try:
-                frame = _frame(text, records, dict.fromkeys(places, pl.String()), mark)
-            except pl.exceptions.PolarsError:
-                _as_utf8(layout.text, records, source)  # Finds the line at fault.
-                raise
+            frame = _strings(text, records, places, source)
     count = len(layout.fields)
     if frame.height != count:
         raise DataError(f"{source.place(first_id)}: cannot tell the rows below apart.")
@@ -69,12 +66,17 @@ def _frame(text: bytes, records: Records, types: Types, mark: str) -> pl.DataFra
     return rows.select(list(map(str, types))).collect()[1:].rechunk()
 
 
-def _as_utf8(text: bytes, records: Records, source: Source) -> bytes:
-    try:
-        return text.decode(records.encoding or "utf-8").encode()
-    except UnicodeDecodeError as error:
-        line = records.line + text.count(b"\n", 1, error.start)
-        raise not_text(source.place(source.first_id + line), records.encoding) from None
+def _strings(text: bytes, records: Records, places: list[int], source: Source) -> pl.DataFrame:
+    """The columns as text. A byte that is not text is refused if it stands in one of them."""
+    types = dict.fromkeys(places, pl.String())
+    with suppress(pl.exceptions.PolarsError):
+        return _frame(text, records, types, ".")
+    marked = re.sub("[\udc80-\udcff]", "\uffff", text.decode(errors="surrogateescape"))
+    frame = _frame(marked.encode(), records, types, ".")
+    bad = frame.select(pl.any_horizontal(pl.all().str.contains("\uffff"))).to_series()
+    for index in (bad & pl.Series(records.keep)).arg_true()[:1]:
+        raise not_text(source.place(source.first_id + records.row(index).line), records.encoding)
+    return frame
 
 
 def verbatim(records: Records, width: int) -> pl.Series | None:

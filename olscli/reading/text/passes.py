@@ -29,13 +29,13 @@ class Pass:
     def __init__(
         self,
         table: LaidOut,
-        header: bytes,
+        headers: set[bytes],
         encoding: str | None,
         skipped: list[Row],
         judging: bool,
     ) -> None:
-        """`header` is as the file spells it. `skipped` and `judging` are as in `LaidOut`."""
-        self._table, self._header, self._skipped, self._judging = table, header, skipped, judging
+        """`headers` are as the file may spell it. `skipped` and `judging` are as in `LaidOut`."""
+        self._table, self._headers, self._skipped, self._judging = table, headers, skipped, judging
         self._separator, self._width = table.separator or ",", len(table.columns)
         self.encoding = encoding
         self._line, self._rest = table.header.start, b"\n"
@@ -110,7 +110,7 @@ class Pass:
 
     def _odd(self, layout: Layout) -> Ints:
         """The records that start like a comment, a file or the header."""
-        starts = filter(None, (b"#", codecs.BOM_UTF8, self._header))
+        starts = filter(None, (b"#", codecs.BOM_UTF8, *self._headers))
         hashes, *others = (layout.starting_with(start) for start in starts)
         if self._labelled_with_hashes:
             second = np.frombuffer(layout.text, np.uint8).take(layout.ends[hashes] + 2)

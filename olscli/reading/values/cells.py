@@ -14,6 +14,8 @@ from olscli.reading.values.kinds import CODE, Field, Kind
 from olscli.reading.values.missing import Missing
 
 _OTHER = {".": ",", ",": ".", "day": "month", "month": "day"}
+_TRUTHS = dict.fromkeys(("true", "yes", "y", "1"), True)
+_TRUTHS |= dict.fromkeys(("false", "no", "n", "0"), False)
 _GLIMPSE = 64
 
 
@@ -76,7 +78,7 @@ class Converter:
         name, cells, _, stored = column
         signed = None
         if cells.dtype.is_numeric():
-            values = cells.cast(pl.Float64)
+            values = cells if cells.dtype == pl.Float64 else cells.cast(pl.Float64)
         elif cells.dtype == pl.Duration:
             values = dates.days(cells)
         else:
@@ -177,9 +179,8 @@ class Converter:
         if column.cells.dtype == pl.Boolean:
             return column.cells
         cells = self.missing.removed(column.name, column.cells)
-        words = {"true": True, "false": False, "1": True, "0": False}
         values = cells.str.to_lowercase().replace_strict(
-            words, default=None, return_dtype=pl.Boolean
+            _TRUTHS, default=None, return_dtype=pl.Boolean
         )
         self._check_read(column, Kind.BOOLEAN, values, cells)
         return values

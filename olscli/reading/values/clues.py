@@ -121,7 +121,7 @@ def misfit(kind: str, cell: Cell, other_mark: bool) -> str:
     missing = f"Correct it, or add --na {quoted(cell.text)} if it marks a missing value."
     category = f"For a category, write C({cell.column})."
     if kind == Kind.BOOLEAN:
-        return f"{cell} is not true or false. {missing}"
+        return f"{cell} is not yes, no, true or false. {missing}"
     if kind == Kind.DATE:
         return (
             f"{cell} is not a date that can be read only one way. Correct it, or give its "

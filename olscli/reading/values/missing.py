@@ -32,12 +32,15 @@ class Missing:
             missing |= cells == "NA" if text else cells.str.contains(MARKS)
         return cells.scatter(missing.arg_true(), None) if missing.any() else cells
 
-    def are_all(self, name: str, cells: pl.Series) -> bool:
-        """Whether all of these cells among numbers are missing. Most often all are spelt alike."""
-        first = cells[0].strip()
-        known = (
-            not first or first in self.tokens(name) or (self._defaults and re.match(MARKS, first))
+    def is_one(self, name: str, cell: str) -> bool:
+        """Whether a cell among numbers is missing."""
+        cell = cell.strip()
+        return (
+            not cell or cell in self.tokens(name) or bool(self._defaults and re.match(MARKS, cell))
         )
-        if not known or (cells == cells[0]).all():
-            return bool(known)
-        return self.removed(name, cells).null_count() == len(cells)
+
+    def are_all(self, name: str, cells: pl.Series) -> bool:
+        """Most often all are spelt alike, or the first is a value."""
+        return self.is_one(name, cells[0]) and (
+            (cells == cells[0]).all() or self.removed(name, cells).null_count() == len(cells)
+        )

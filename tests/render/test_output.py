@@ -3,7 +3,10 @@ import io
 import re
 import shutil
 import subprocess
+import zipfile
+from pathlib import Path
 
+import openpyxl
 import pytest
 
 HOSTILE = ["=1+1", "\x1b[31mred", "[bold]b[/bold]", "a|b_c&d%$#{}~^\\", "(1) é東京", "<b>"]
@@ -43,6 +46,15 @@ def test_every_command_has_every_format(cli, panel, command):
     assert len(table) > 1 and len(set(map(len, table))) == 1
     assert "|--:|" in cli.text(*command.split(), panel, "--format", "markdown").replace(" ", "")
     assert "\\bottomrule" in cli.text(*command.split(), panel, "--format", "latex")
+    tabbed = cli.text(*command.split(), panel, "--format", "tsv")
+    assert list(csv.reader(io.StringIO(tabbed), delimiter="\t")) == table
+    for name in ("t.html", "t.docx", "t.xlsx"):
+        cli.text(*command.split(), panel, "--caption", "A & B", "-o", name)
+    assert "<caption>A &amp; B</caption>" in Path("t.html").read_text("utf-8")
+    assert b"A &amp; B" in zipfile.ZipFile("t.docx").read("word/document.xml")
+    values = [value for row in openpyxl.load_workbook("t.xlsx").active.values for value in row[1:]]
+    assert any(isinstance(value, float) for value in values)
+    assert [v for v in values if isinstance(v, str) and re.fullmatch(NUMBER, v)] == []
 
 
 def test_points_line_up_and_small_values_keep_their_digits(cli):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from datetime import date, time
+from functools import lru_cache
 from itertools import chain
 
 from msgspec import Raw
@@ -11,6 +12,10 @@ from msgspec.json import Encoder
 from olscli.render.document import Document, Heading, Paragraph, Records, Table, columns_of
 from olscli.render.terminal import printable
 
+_OF_JSON = b"[]nul"
+# Control characters, which no printable text has, stand in for a text's own commas and for those.
+_STAND_INS = bytes(range(1, 7))
+_HIDDEN = bytes.maketrans(b"," + _OF_JSON, _STAND_INS)
 _SPECIAL = re.compile('[",;]')
 _PLAIN_NUMBER = re.compile(r"[-+][\d.,]+(e[-+]?\d+)?%?\**")
 
@@ -22,8 +27,8 @@ def export(records: Records, separator: str) -> str:
     columns = (_column(values, separator) for values in columns_of(rows, len(header)))
     lines = chain([_column(header, separator)], zip(*columns, strict=True))
     arrays = Encoder(enc_hook=lambda number: number.tolist()).encode_lines(lines)
-    cells = arrays[1:-2].replace(b"]\n[", b"\n").replace(b"null", b"")
-    return cells.translate(bytes.maketrans(b",\1\2", f"{separator},n".encode())).decode() + "\n"
+    restored = bytes.maketrans(b"," + _STAND_INS, separator.encode() + b"," + _OF_JSON)
+    return arrays.translate(restored, delete=_OF_JSON).decode()
 
 
 def as_shown(document: Document) -> str:
@@ -45,15 +50,17 @@ def as_shown(document: Document) -> str:
 
 
 def _column(values: Sequence[object], separator: str) -> Sequence[object]:
-    if set(map(type, values)) <= {float, int, bool, type(None)}:
+    if set(map(type, values)) <= {float, int, type(None)}:
         return values
-    # Control characters, which no printable text has, stand in for its commas and its n's.
-    texts = {
-        value: Raw(_text(str(value), separator).replace(",", "\1").replace("n", "\2").encode())
-        for value in set(values)
-        if isinstance(value, str | date | time)
-    }
-    return list(map(texts.get, values, values))
+
+    @lru_cache(None, typed=True)
+    def cell(value: object) -> object:
+        if not isinstance(value, str | bool | date | time):
+            return value
+        text = str(value).lower() if isinstance(value, bool) else str(value)
+        return Raw(_text(text, separator).encode().translate(_HIDDEN))
+
+    return list(map(cell, values))
 
 
 def _text(text: str, separator: str) -> str:

@@ -15,7 +15,7 @@ from olscli.render.shape import PageOptions, Shape, ShapeOptions, shape_of
 from olscli.render.terminal import Screen, show
 
 TEXT_FORMATS = render.FORMATS
-FIGURE_FORMATS = ("png", "svg", "pdf")
+FIGURE_FORMATS = render.FIGURE_FORMATS
 
 
 # fmt: off
@@ -71,7 +71,7 @@ def output_of(
         check_target(path, inputs)
     format_ = _choose(asked, path, allowed)
     if format_ in render.BINARY_FORMATS:
-        refuse_if(not path and sys.stdout.isatty(), f"Name the file to write: -o table.{format_}")
+        refuse_if(not path and sys.stdout.isatty(), f"Name the file to write: -o NAME.{format_}")
         render.exporter(format_).require()
     script = script_of(
         o, format_, {"table", "json"} <= {*allowed} and format_ not in FIGURE_FORMATS

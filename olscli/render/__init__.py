@@ -1,7 +1,7 @@
 """Results to text and pictures. No statistics.
 
 A result's `layout` names the module that lays it out: NAME_document, NAME_list_document for
-several, and NAME_records for tidy data. Each format is then one exporter of those.
+several, NAME_records for tidy data and perhaps NAME_pictures. Each format is one exporter of those.
 """
 
 import os
@@ -16,7 +16,10 @@ from olscli.render.terminal import Screen, as_text
 from olscli.results.columns import first_fitted
 
 FORMATS = ("table", "json", "csv", "tsv", "markdown", "latex", "html", "docx", "xlsx")
-BINARY_FORMATS = {"docx": "word", "xlsx": "excel"}  # and their exporters
+FIGURE_FORMATS = ("png", "svg", "pdf")
+# And the modules that write them. Each needs an extra, which its `require` checks for.
+BINARY_FORMATS = {"docx": "exporters.word", "xlsx": "exporters.excel"}
+BINARY_FORMATS |= dict.fromkeys(FIGURE_FORMATS, "figures")
 
 _SYNONYMS = {"txt": "table", "text": "table", "md": "markdown", "tex": "latex", "htm": "html"}
 _SYNONYMS |= {"word": "docx", "excel": "xlsx", "pq": "parquet"}
@@ -46,14 +49,15 @@ def format_of(path: str) -> str:
 
 
 def exporter(format_: str) -> Any:
-    return import_module(f"olscli.render.exporters.{BINARY_FORMATS.get(format_, format_)}")
+    return import_module("olscli.render." + BINARY_FORMATS.get(format_, f"exporters.{format_}"))
 
 
 def shape_for(
     result: Any, format_: str, options: Mapping[str, Any], path: str | None = None
 ) -> Shape:
     """From a Python caller's keywords."""
-    refuse_if(format_ not in FORMATS, f"The formats are {', '.join(FORMATS)}; not {format_!r}.")
+    formats = FORMATS + FIGURE_FORMATS * bool(_layout(result, "pictures"))
+    refuse_if(format_ not in formats, f"The formats are {', '.join(formats)}; not {format_!r}.")
     known: Any = ShapeOptions if _name(result) in _OF_COEFFICIENTS else PageOptions
     return shape_of(checked(options, known), format_, path)
 
@@ -79,6 +83,8 @@ def export(
     if format_ == "json":
         pieces: Iterable[bytes] = exporter("json").export(result)
         return pieces
+    if format_ in FIGURE_FORMATS:
+        return [exporter(format_).export(_layout(result, "pictures")(result), format_)]
     if format_ == "table":
         return [as_text(document(result, shape), screen).encode(screen.encoding, "replace")]
     if format_ == "csv" or shape.tidy:
@@ -99,4 +105,4 @@ def _name(result: Any) -> str:
 
 def _layout(result: Any, part: str) -> Any:
     name = _name(result)
-    return getattr(import_module(f"olscli.render.{name}"), f"{name}_{part}")
+    return getattr(import_module(f"olscli.render.{name}"), f"{name}_{part}", None)

@@ -54,19 +54,13 @@ class Table(NamedTuple):
 
 
 class Chart(NamedTuple):
-    """A picture made of characters."""
+    """A picture, in characters or as an image."""
 
     draw: Callable[[int, bool, bool], str]  # from the width, ASCII only, and colour
+    image: Callable[[str], bytes | None] = lambda _: None  # as svg or png, if it can be drawn
 
 
-class Figure(NamedTuple):
-    """A picture for a web page. The other formats leave it out."""
-
-    svg: str  # trusted markup, which goes into the page as it is
-    caption: str
-
-
-Part = Heading | Paragraph | Table | Chart | Figure
+Part = Heading | Paragraph | Table | Chart
 Document = list[Part]
 # Tidy data at full precision: a header, and rows.
 Records = tuple[Sequence[str], Sequence[Sequence[object]]]

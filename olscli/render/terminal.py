@@ -12,7 +12,6 @@ from typing import NamedTuple
 from olscli.render.document import (
     Chart,
     Document,
-    Figure,
     Heading,
     Paragraph,
     Table,
@@ -75,7 +74,7 @@ def as_text(document: Document, screen: Screen) -> str:
 
 def lines(document: Document, screen: Screen) -> Iterator[Line]:
     width = min(screen.width or 80, 100)
-    for index, part in enumerate(part for part in document if not isinstance(part, Figure)):
+    for index, part in enumerate(document):
         if index and not (isinstance(part, Paragraph) and part.joined):
             yield "", ""
         if isinstance(part, Heading):

@@ -92,7 +92,7 @@ class Shown:
         return render.Layout(render.document(self, render.shape_for(self, "table", shape)))
 
     def export(self, format: str, **shape: Any) -> str | bytes:
-        """What --format writes: text, or bytes for docx and xlsx."""
+        """What --format writes: text, or bytes for docx, xlsx and figures."""
         from olscli import render
 
         kind = render.format_named(format)

@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from olscli.errors import UsageError
-from olscli.render.document import Figure, Heading, Paragraph, Table
+from olscli.render.document import Chart, Heading, Paragraph, Table
 from olscli.render.exporters import delimited, excel, html, latex, word
 from olscli.render.exporters.latex_text import escaped
 from olscli.render.numbers import Interval, count, fixed, percentage, significant, significants
@@ -108,8 +108,8 @@ def test_tables_too_large_for_a_format_are_refused():
 
 
 def test_a_page_holds_its_figures_and_fetches_nothing():
-    source = html.export([Heading("Fit", 1), Figure('<?xml version="1.0"?><svg></svg>', "a<b")])
-    assert "<title>Fit</title>" in source and "<?xml" not in source and "a&lt;b" in source
+    source = html.export([Heading("Fit", 1), Chart(None, lambda _: b"<svg></svg>")])
+    assert "<title>Fit</title>" in source
     tags = Page(source).tags
     assert "svg" in tags and not tags & {"script", "link", "img"}
 

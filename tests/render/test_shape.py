@@ -110,8 +110,17 @@ def test_an_option_that_cannot_be_honoured_is_refused(cli, wages, command, optio
 @pytest.mark.parametrize("command", ["fit", "fit --by female", "fit --y hours", "compare"])
 @pytest.mark.parametrize(
     "option",
-    ["--keep educ", "--drop educ", "--label educ=S", "--caption C", "--note N", "--places 1"]
-    + ["--below t", "--stats aic", "--stars"],
+    [
+        "--keep educ",
+        "--drop educ",
+        "--label educ=S",
+        "--caption C",
+        "--note N",
+        "--places 1",
+        "--below t",
+        "--stats aic",
+        "--stars",
+    ],
 )
 def test_every_option_changes_every_table(cli, wages, command, option):
     plain = [*command.split(), wages, "--y", "wage", "--x", "educ", "--x", "exper"]

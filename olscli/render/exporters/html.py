@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from html import escape
 
-from olscli.render.document import Chart, Document, Figure, Heading, Paragraph, Part, Table
+from olscli.render.document import Chart, Document, Heading, Paragraph, Part, Table
 from olscli.render.exporters.alignment import Cell, aligned
 from olscli.render.terminal import printable
 
@@ -15,7 +15,7 @@ _STYLE = """\
 .olscli h1, .olscli h2, .olscli h3, .olscli p { overflow-wrap: anywhere }
 .olscli p { margin: .9em 0 0 }
 .olscli p.joined { margin-top: .15em }
-.olscli .dim, .olscli tfoot, .olscli figcaption { font-size: .87em; opacity: .8 }
+.olscli .dim, .olscli tfoot { font-size: .87em; opacity: .8 }
 .olscli .code { font: .87em ui-monospace, monospace; white-space: pre-wrap }
 .olscli .scroll, .olscli pre { overflow-x: auto; margin: 1em 0 }
 .olscli pre { font-size: .8em; line-height: 1.15 }
@@ -93,11 +93,10 @@ def _part(part: Part) -> str:
                 "style": f"margin-left: {indent}ch" * bool(indent),
             }
             return f"{_opening('p', attributes)}{_escaped(text)}</p>"
-        case Chart(draw):
+        case Chart(draw, image):
+            if svg := image("svg"):
+                return f"<figure>{svg.decode()}</figure>"
             return f"<pre>{escape(draw(80, False, False))}</pre>"
-        case Figure(svg, caption):
-            drawing = svg[svg.index("<svg") :]  # An XML prologue has no place inside a page.
-            return f"<figure>\n{drawing}\n<figcaption>{_escaped(caption)}</figcaption>\n</figure>"
         case Table():
             return "\n".join(_table(part))
 

@@ -17,6 +17,10 @@ def export(document: Document) -> str:
 def _blocks(document: Document) -> Iterator[str]:
     for part in document:
         match part:
+            case Heading(text, 1):
+                yield f"# {_escaped(text)}"
+            case Paragraph(text, "code"):
+                yield f"    {printable(text)}"
             case Heading(text):
                 yield f"**{_escaped(text)}**"
             case Paragraph(text):

@@ -16,7 +16,7 @@ _FONT, _SIZE, _SMALL = "Times New Roman", 10, 9
 _EMS = {".": 0.25, ",": 0.25, "(": 0.333, ")": 0.333, "-": 0.333, "e": 0.444, "%": 0.833}
 _SLACK = 1.3  # A wider font may stand in for it, and no number may wrap.
 # In points. The page is US Letter.
-_MARGIN, _UPRIGHT, _SIDEWAYS, _CELL_MARGINS = 72, 612, 792, 12
+_MARGIN, _UPRIGHT, _SIDEWAYS, _CELL_MARGINS, _PICTURE = 72, 612, 792, 12, 380
 
 
 def require() -> Any:
@@ -44,6 +44,8 @@ def export(document: Document) -> bytes:
             case Paragraph(text, style, _, joined):
                 size = _SMALL if style == "dim" else _SIZE
                 _paragraph(file, text, 0 if joined else 8).font.size = Pt(size)
+            case Chart(_, image) if png := image("png"):
+                file.add_picture(io.BytesIO(png), width=Pt(_PICTURE))
             case Chart(draw):
                 font = file.add_paragraph().add_run(draw(80, True, False)).font
                 font.name, font.size = "Courier New", Pt(_SMALL)

@@ -1,21 +1,25 @@
 """`fit`: coefficients, standard errors and the sums of squares."""
 
 from contextlib import ExitStack
+from itertools import chain
 from typing import Annotated, Any, Unpack
 
+from olscli.commands.bootstrap import BootstrapOptions, draws_of
 from olscli.commands.data import InputOptions, Source, data_of
 from olscli.commands.model import By, Formulas, ModelOptions, specs_of
 from olscli.options import Option, Texts, checked, refuse_if, texts
 from olscli.results import Results
-from olscli.results.fit import Failure, Summary
+from olscli.results.fit import Summary
 
 
 # fmt: off
-class Options(ModelOptions, InputOptions, total=False):
+class Options(ModelOptions, BootstrapOptions, InputOptions, total=False):
     by: By
-    standardize: Annotated[bool, Option("Answers", None, "Add each slope per standard deviation.")]
     test: Annotated[Texts, Option("Answers", "TEXT",
-        "A Wald test: 'a = b' or 'a = 0, b = 0'. Repeatable.")]
+        "A test: 'a = b', 'a = 0, b = 0', or one-sided, 'a > 0.5'. Repeatable.")]
+    estimate: Annotated[Texts, Option("Answers", "TEXT",
+        "An expression of coefficients, with its error: 'a + a:b'. Repeatable.")]
+    standardize: Annotated[bool, Option("Answers", None, "Add each slope per standard deviation.")]
     vcov: Annotated[bool, Option("Answers", None, "Add the coefficients' covariance matrix.")]
     scheduler: Annotated[str, Option("Input", "ADDRESS",
         "Run on the Dask cluster at tcp://HOST:8786.")]
@@ -31,10 +35,11 @@ def fit(data: Source, formula: Formulas = None, **options: Unpack[Options]) -> S
         "fit takes one formula. To set several side by side, use compare.",
     )
     specs = [spec._replace(own_rows=len(specs) > 1) for spec in specs]
+    draws, standardize = draws_of(o, specs[0]), o.get("standardize", False)
     from olscli.estimation.estimate import fit_each
     from olscli.questions.summary import summaries
 
-    results = Results[Summary | Failure]()
+    each = []
     with ExitStack() as stack:
         client = None
         if "scheduler" in o:
@@ -42,13 +47,17 @@ def fit(data: Source, formula: Formulas = None, **options: Unpack[Options]) -> S
 
             client = stack.enter_context(connect(o["scheduler"]))
         for found, sample in fit_each(source, specs, "summary", client):
-            refuse_if(o.get("standardize") and not found.model.terms, "--standardize needs an --x.")
-            more = {}
-            if tests := texts(o, "test"):
+            refuse_if(standardize and not found.model.terms, "--standardize needs an --x.")
+            more: dict[str, Any] = {}
+            if "test" in o:
                 from olscli.questions.hypotheses import wald_tests
 
-                more["tests"] = wald_tests(found, tests)
-            results += summaries(
-                found, sample, more, o.get("standardize", False), o.get("vcov", False)
-            )
-    return results if specs[1:] or specs[0].by else results[0]
+                more["tests"] = wald_tests(found, texts(o, "test"))
+            if "estimate" in o:
+                from olscli.questions.expressions import derived_estimates
+
+                more["estimates"] = derived_estimates(found, texts(o, "estimate"))
+            each.append(summaries(found, sample, more, standardize, o.get("vcov", False), draws))
+    return (
+        Results(chain.from_iterable(each)) if each[1:] else each[0] if specs[0].by else each[0][0]
+    )

@@ -1,107 +1,107 @@
-"""The text of --test to linear restrictions on the coefficients."""
+"""The text of --test to linear restrictions on the coefficients, and their Wald tests."""
 
-import re
 from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
 
-from olscli.errors import DataError, UsageError
+from olscli.errors import UsageError
 from olscli.estimation.fit import Fit
-from olscli.formula.syntax import Node, parse
-from olscli.formula.terms import term_name
-from olscli.phrases import listed, quoted
+from olscli.formula.syntax import Node, number
+from olscli.phrases import quoted
+from olscli.questions.evaluation import evaluate
+from olscli.questions.expressions import Coefficients
+from olscli.questions.naming import cut
 from olscli.results.fit import Hypothesis
 from olscli.stats import inference
 from olscli.stats.arrays import Floats
 
+_AND = r",|&&?|\band\b"
+_RELATION = r"[<>!=]=|<>|[<>=]"
+_SIDED = ("<", ">", "<=", ">=")
+
 
 def wald_tests(fit: Fit, texts: Sequence[str]) -> list[list[Hypothesis]]:
     """For each group, a test of each text."""
-    return list(map(list, zip(*(_test(fit, text) for text in texts), strict=True)))
+    coefficients = Coefficients(fit, "--test")
+    return list(map(list, zip(*(_test(coefficients, text) for text in texts), strict=True)))
 
 
-def _test(fit: Fit, text: str) -> list[Hypothesis]:
-    weights, targets = restrictions(text, fit)
-    for column in np.flatnonzero(weights.any(axis=0) & ~fit.solution.kept.any(axis=0)):
-        raise DataError(
-            f"Cannot test {quoted(text)}: {fit.design.names[column]} was dropped as collinear."
-        )
-    f, p = inference.linear_test(fit.solution, fit.covariance, weights, targets)
+def _test(coefficients: Coefficients, text: str) -> list[Hypothesis]:
+    fit, (differences, direction) = coefficients.fit, _differences(coefficients, text)
+    rows = np.vstack([_linear(coefficients, node, text) for node in differences])
+    if direction and len(rows) > 1:
+        raise UsageError(f"A one-sided test is of one restriction, and {quoted(text)} is several.")
+    weights, targets = _independent(text, rows)
+    f, p, df = inference.linear_test(fit.solution, fit.covariance, weights, targets)
+    t = [None] * len(f)
+    if direction:
+        signed = np.copysign(np.sqrt(f), fit.solution.coefficients @ weights[0] - targets[0])
+        p, t = np.where(direction * signed > 0, p / 2, 1 - p / 2), signed.tolist()
     return [
-        Hypothesis(text, f, p, len(targets), df)
-        for f, p, df in zip(f.tolist(), p.tolist(), fit.covariance.df.tolist(), strict=True)
+        Hypothesis(text, f, p, len(targets), df, t)
+        for f, p, df, t in zip(f.tolist(), p.tolist(), df.tolist(), t, strict=True)
     ]
 
 
-def restrictions(text: str, fit: Fit) -> tuple[Floats, Floats]:
-    """Independent rows R and targets r, for R·coefficients = r."""
-    width = fit.design.shape[1]
-    known: dict[str, list[int]] = {}
-    for index in np.flatnonzero(fit.used[:, :-1].any(axis=0)).tolist():
-        column = fit.design.columns[index]
-        known[column.name] = [index]
-        if column.levels:  # A category's name stands for all its dummies.
-            known.setdefault(term_name(column.term), []).append(index)
-    if 0 in known.get(fit.design.names[0], []):
-        known.setdefault("Intercept", [0])
-    names = sorted(known, key=len, reverse=True)
-    choices = "|".join("(" + r"\s*".join(map(re.escape, n.replace(" ", ""))) + ")" for n in names)
-    # Names hold brackets, carets and commas, so they are lifted out before parsing.
-    found = re.compile(rf"(?<![\w.])(?:{choices})(?![\w.(\[])", re.I)
-
-    def placeholder(match: re.Match[str]) -> str:
-        return f"`{names.index(match[0]) if match[0] in known else (match.lastindex or 0) - 1}`"
-
-    def linear(node: Node) -> Floats:
-        """A row of weights for each coefficient that a name stands for, the constant last."""
-        if node.op == "number":
-            return np.eye(1, width, width - 1) * float(node.value)
-        if node.op == "column" and node.text.startswith("`"):
-            return np.eye(width)[known[names[int(node.value)]]]
-        if node.op == "column":
+def _differences(coefficients: Coefficients, text: str) -> tuple[list[Node], int]:
+    """What the hypothesis sets to zero, and the sign of a one-sided alternative."""
+    if text.strip() in coefficients.places:
+        return [coefficients.read(text)], 0
+    differences, direction = [], 0
+    for restriction in cut(coefficients.naming.protected(text), _AND)[0]:
+        sides, relations = cut(restriction, _RELATION)
+        if not all(sides):
+            raise UsageError(f"Cannot read --test {quoted(text)}. Write one like 'a = b'.")
+        if relations in (["<="], [">="]):
+            opposite = (" > " if relations == ["<="] else " < ").join(sides)
             raise UsageError(
-                f"--test: the model has no term {quoted(node.value)}. It has {listed(known, 12)}."
+                "A one-sided --test states the alternative, with > or <. Against the null "
+                f"{quoted(text)}, write {quoted(opposite)}."
             )
-        parts = [linear(arg) for arg in node.args]
-        constant = [not part[:, :-1].any() for part in parts]
-        if len({len(part) for part in parts} - {1}) <= 1:
-            if node.op in ("+", "-", "neg"):
-                return sum(parts[1:], parts[0]) if node.op == "+" else sum(parts[:-1]) - parts[-1]
-            if node.op == "*" and any(constant):
-                return parts[constant[0]] * parts[not constant[0]][0, -1]
-            if node.op == "/" and constant[1] and parts[1][0, -1]:
-                return parts[0] / parts[1][0, -1]
-        raise UsageError(
-            f"--test takes linear restrictions, such as 'a = 2*b', not {quoted(text)}."
-        )
+        direction = direction or next((1 - 2 * ("<" in r) for r in relations if r in _SIDED), 0)
+        nodes = [coefficients.parsed(side) for side in sides] + [number(0)] * (not relations)
+        differences += [Node("-", pair) for pair in pairwise(nodes)]
+    return differences, direction
 
-    rows = []
-    for restriction in found.sub(placeholder, text.replace("`", "")).split(","):
-        try:
-            sides = [parse(side) for side in re.split("==?", restriction)]
-        except UsageError:
-            raise UsageError(
-                f"Cannot read --test {quoted(text)}. Write one like 'a = b'."
-            ) from None
-        sides += [Node("number", value="0")] * (len(sides) == 1)
-        rows += [row for pair in pairwise(sides) for row in linear(Node("-", pair))]
-    return _independent(text, np.array(rows))
+
+def _linear(coefficients: Coefficients, node: Node, text: str) -> Floats:
+    """A row of weights for each coefficient that a name stands for, with the constant last."""
+    width = coefficients.fit.design.shape[1]
+    if node.op == "column" and node.text.startswith("`"):
+        return 1.0 * np.equal.outer(coefficients.columns(node.value), np.arange(width))
+    if not node.args or not node.varies:
+        return np.append(np.zeros(width - 1), evaluate(node, lambda _: None).item())[None]
+    parts = [_linear(coefficients, arg, text) for arg in node.args]
+    constant = [not part[:, :-1].any() for part in parts]
+    if len({len(part) for part in parts} - {1}) <= 1:
+        if node.op in ("+", "-", "neg"):
+            return sum(parts[1:], parts[0]) if node.op == "+" else sum(parts[:-1]) - parts[-1]
+        if node.op == "*" and any(constant):
+            return parts[constant[0]] * parts[not constant[0]][0, -1]
+        if node.op == "/" and constant[1] and parts[1][0, -1]:
+            return parts[0] / parts[1][0, -1]
+    raise UsageError(
+        f"--test takes linear restrictions, such as 'a = 2*b', not {quoted(text)}. --estimate "
+        "takes any expression, and tests it against 0."
+    )
 
 
 def _independent(text: str, rows: Floats) -> tuple[Floats, Floats]:
+    """Independent rows R and targets r, for R·coefficients = r."""
     if not np.isfinite(rows).all():
-        raise UsageError(f"--test {quoted(text)} holds a number that is too large.")
-    kept: list[int] = []
-    for index, row in enumerate(rows):
-        mix = np.linalg.lstsq(rows[kept, :-1].T, row[:-1])[0] if kept else np.zeros(0)
-        left = row - mix @ rows[kept]
-        if np.abs(left[:-1]).max() > 1e-12 * np.abs(row[:-1]).max():
-            kept.append(index)
-        elif abs(left[-1]) > 1e-12 * np.abs(rows[:, -1]).max():
-            raise UsageError(f"The restrictions in --test {quoted(text)} cannot all hold.")
-    if not kept:
+        raise UsageError(f"--test {quoted(text)} holds a number that is undefined or too large.")
+    if not rows[:, :-1].any():
         raise UsageError(f"--test {quoted(text)} restricts no coefficient.")
+    kept, left = [], rows.copy()
+    for index, row in enumerate(left):  # Gaussian elimination
+        pivot = np.abs(row[:-1]).argmax()
+        if abs(row[pivot]) > 1e-12 * np.abs(rows[index, :-1]).max():
+            kept.append(index)
+            later = index + 1 + np.flatnonzero(left[index + 1 :, pivot])
+            left[later] -= np.outer(left[later, pivot] / row[pivot], row)
+        elif abs(row[-1]) > 1e-12 * np.abs(rows[:, -1]).max():
+            raise UsageError(f"The restrictions in --test {quoted(text)} cannot all hold.")
     weights = rows[kept]
     targets = -weights[:, -1]
     weights[:, -1] = 0

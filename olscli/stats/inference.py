@@ -99,8 +99,11 @@ def overall_f(solution: Solution, covariance: Covariance, level: Floats, rank: I
 
 def linear_test(
     solution: Solution, covariance: Covariance, weights: Floats, targets: Floats
-) -> tuple[Floats, Floats]:
-    """F and p for independent restrictions: weights · coefficients = targets."""
+) -> tuple[Floats, Floats, Floats | Ints]:
+    """F, p and the denominator's df for independent restrictions: weights · b = targets.
+
+    One restriction takes the degrees of freedom of its t, so that the two tests agree.
+    """
     testable = ~((weights != 0).any(axis=0) & ~solution.kept).any(axis=1)
     basis, triangle = np.linalg.qr(solution.root @ weights.T)
     triangle[~testable] = np.eye(len(targets))
@@ -108,6 +111,8 @@ def linear_test(
     whitened = np.linalg.solve(triangle.mT, gap[:, :, None])[:, :, 0]
     rank = np.full(len(testable), len(targets))
     f = wald(whitened, sandwich(basis.mT, covariance.middle), rank, covariance.floor)
+    if len(targets) > 1:
+        covariance = covariance._replace(own_df=None)
     each = combinations(solution, covariance, weights[None].repeat(len(f), axis=0), 0.5)
     f = np.where(testable & ~np.isnan(each.std_error).any(axis=1), f, np.nan)
-    return f, f_tail(f, rank, covariance.df)
+    return f, f_tail(f, rank, each.df[:, 0]), each.df[:, 0]

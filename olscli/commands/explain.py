@@ -19,4 +19,4 @@ def explain(data: Source, formula: Formulas = None, **options: Unpack[Options]) 
     from olscli.estimation.estimate import fit_one
     from olscli.questions.explain import explain
 
-    return explain(*fit_one(source, spec))
+    return explain(*fit_one(source, spec._replace(variables=True)))

@@ -7,7 +7,9 @@ from msgspec.structs import asdict
 
 from olscli.estimation.fit import Fit
 from olscli.estimation.samples import expanded
-from olscli.questions.sentences import Interpreter
+from olscli.questions.sentences import effects
+from olscli.questions.sentences.remarks import remarks
+from olscli.questions.sentences.subject import Subject
 from olscli.questions.summary import summary_of
 from olscli.results.explain import Explanation
 from olscli.sampling.blocks import Block
@@ -19,16 +21,17 @@ BOARD_ROWS = 12
 
 
 def explain(fit: Fit, sample: Sample) -> Explanation:
-    summary, sample = summary_of(fit, sample), expanded(sample)
-    interpreter = Interpreter(fit, sample, summary)
-    slopes = np.flatnonzero(fit.used[0, 1:-1]) + 1
-    simple, x = len(slopes) <= 1 and not fit.absorbed, int(slopes[0]) if len(slopes) else None
+    """Of a fit whose spec asked for `variables`."""
+    summary = summary_of(fit, sample)
+    subject, slopes = Subject(fit, sample, summary), np.flatnonzero(fit.used[0, 1:-1]) + 1
+    simple = len(slopes) <= 1 and not fit.absorbed and not fit.model.endogenous
+    x, few = int(slopes[0]) if len(slopes) else None, summary.n <= BOARD_ROWS
     return Explanation(
         **asdict(summary),
-        effects=interpreter.effects(),
-        remarks=interpreter.remarks(),
+        effects=effects(subject),
+        remarks=remarks(subject),
         steps=_steps(fit, sample, x) if simple else None,
-        deviations=_deviations(fit, sample, x) if simple and summary.n <= BOARD_ROWS else None,
+        deviations=_deviations(fit, expanded(sample), x) if simple and few else None,
     )
 
 
@@ -57,6 +60,7 @@ def _steps(fit: Fit, sample: Sample, x: int | None) -> dict[str, float]:
     if fit.model.intercept:
         steps |= {"intercept": values[0, 0], "se_intercept": math.sqrt(variances[0, 0])}
     if x is not None:
+        divisor = fit.spread.weight[0] * (n - 1) / n or math.nan  # n − 1, for weights of mean 1
         about_zero = fit.products.moments.about(
             np.zeros_like(fit.products.moments.anchor)
         ).gram.high[0]
@@ -64,8 +68,8 @@ def _steps(fit: Fit, sample: Sample, x: int | None) -> dict[str, float]:
             "mean_x": means[x],
             "sxx": about_means[x, x],
             "sxy": about_means[x, -1],
-            "var_x": about_means[x, x] / (n - 1),
-            "cov_xy": about_means[x, -1] / (n - 1),
+            "var_x": about_means[x, x] / divisor,
+            "cov_xy": about_means[x, -1] / divisor,
             "sum_xx": about_zero[x, x],
             "sum_xy": about_zero[x, -1],
             "slope": values[0, x],

@@ -4,8 +4,9 @@ import math
 from collections.abc import Callable
 
 from olscli.phrases import figure
+from olscli.render.account import details, error_kind
 from olscli.render.document import Document, Heading, Paragraph, Records, Table
-from olscli.render.fit import details, equation, error_kind
+from olscli.render.fit import equation
 from olscli.results import INTERCEPT
 from olscli.results.explain import Explanation
 
@@ -30,8 +31,9 @@ def _work(result: Explanation, show: Callable[[float], str]) -> Document:
     constant, size = "intercept" in steps, "Σw" if result.weights is not None else "n"
     rows = [["Means", f"x̄ = {v['mean_x']}, " * bool(x) + f"ȳ = {v['mean_y']}"]] if x else []
     if x and constant:
+        variance = "Sxx/(n − 1)" if result.weights is None else "Sxx/Σw × n/(n − 1)"
         rows += [
-            ["Sxx", f"Σ(x − x̄)² = {v['sxx']}, so Var(x) = Sxx/(n − 1) = {v['var_x']}"],
+            ["Sxx", f"Σ(x − x̄)² = {v['sxx']}, so Var(x) = {variance} = {v['var_x']}"],
             ["Sxy", f"Σ(x − x̄)(y − ȳ) = {v['sxy']}, so Cov(x, y) = {v['cov_xy']}"],
             ["Slope", f"Cov(x, y)/Var(x) = {v['cov_xy']} / {v['var_x']} = {v['slope']}"],
             [

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from msgspec.structs import asdict
 
+from olscli.render.account import details
 from olscli.render.document import Document, Heading, Paragraph, Records, stanza
-from olscli.render.fit import details, estimates_table
+from olscli.render.fit import estimates_table
 from olscli.results.fit import Failure
 from olscli.results.margins import Margin, Margins
 

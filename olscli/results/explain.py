@@ -1,6 +1,6 @@
 """The result of `explain`."""
 
-from olscli.results import Record, Side
+from olscli.results import Estimate, Record, Side
 from olscli.results.fit import Summary
 
 
@@ -9,6 +9,8 @@ class Effect(Record, frozen=True):
     percent: float | None
     groups: list[Side] | None = None
     turning_point: float | None = None
+    turning: Estimate | None = None  # the same, with its error and interval
+    percentage_points: float | None = None  # if y is 0 or 1
 
 
 class Explanation(Summary, frozen=True, kw_only=True):

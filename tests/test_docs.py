@@ -42,6 +42,14 @@ def test_links_lead_somewhere():
 
 
 def test_ci_runs_the_readmes_test_command(root):
-    assert (root / ".ci/run").read_text().splitlines()[-1] in (root / "README.md").read_text(
-        "utf-8"
-    )
+    (command,) = re.findall(r"^.*pytest$", (root / "README.md").read_text("utf-8"), re.M)
+    script = (root / ".ci/run").read_text().splitlines()
+    assert [line for line in script if line in command.split(" && ")] == command.split(" && ")
+
+
+def test_the_python_examples_run(cli, root):
+    text = (root / "docs/python.md").read_text("utf-8")
+    code = "".join(re.findall(r"(?s)```python\n(.*?)```", text))
+    exec(code.replace("sample_data", str(root / "sample_data")), found := {})
+    assert list(found["slopes"]) == ["east", "north", "south", "west"]
+    assert "\\toprule" in Path("table.tex").read_text()

@@ -133,7 +133,10 @@ def _sides(
 ) -> tuple[Node, list[Node], list[Node], list[Node], list[Node]]:
     y, x, effects, endogenous, instruments = spec.y, spec.x, "", "", ""
     if spec.formula:
-        y, right, effects, endogenous, instruments = split_formula(spec.formula)
+        y, right, effects, endogenous, instruments = parts = split_formula(spec.formula)
+        for at, part in enumerate(parts):  # In 2 ~ 1, the 1 would be the intercept.
+            if part.isdigit() and (at != 1 or part not in ("0", "1")):
+                raise _not_a_term(parse(part))
     elif y is None:
         y, x = _two_columns(columns.names)
     outcome, absorb = columns.read(y), columns.keys([*spec.absorb, *filter(None, [effects])])

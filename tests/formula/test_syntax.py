@@ -57,6 +57,8 @@ def test_precedence(text, same):
     [
         "a - b",
         "a + 5",
+        "2",
+        "a | 2",
         "(a + b)^2",
         "a +",
         "eval(a)",

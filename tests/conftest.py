@@ -99,6 +99,11 @@ def small_batches(monkeypatch):
         "stats.crosstab._CHUNK": 200,
         "stats.crosstab._DENSE_CELLS": 0,
         "stats.effects._CHUNK": 200,
+        "stats.sparse._PENDING": 500,
+        "estimation.absorb._SPELT_OUT": 0,
+        "estimation.meat._CELLS": 1_000,
+        "estimation.meat._ENTRIES": 2_000,
+        "estimation.meat._FEW_LEVELS": 10,
     }.items():
         monkeypatch.setattr(f"olscli.{name}", value)
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from olscli.estimation.dummies import DummyEffects, weighted_sum
-from olscli.estimation.effects import Effects, RowsOf, Spread, absorb
+from olscli.estimation.effects import Effects, RowsOf, Spread
 from olscli.estimation.powers import Monomial, shared_noise
 from olscli.sampling.blocks import Block, narrowed
 from olscli.sampling.keys import Key
@@ -52,6 +52,8 @@ class Products(NamedTuple):
 
 def products_of(blocks: Stream[Block], rows_of: RowsOf, used: Mask, keys: list[Key]) -> Products:
     if keys:
+        from olscli.estimation.absorb import absorb
+
         return Products(*absorb(blocks, rows_of, used, keys))
     return Products.of(summarise(blocks.map(rows_of), (used.shape[0], used.shape[1]), used))
 

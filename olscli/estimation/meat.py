@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from olscli.estimation.absorb import layout
 from olscli.estimation.dummies import widened
-from olscli.estimation.effects import layout
 from olscli.estimation.equation import Equation
 from olscli.sampling.blocks import Block
 from olscli.sampling.keys import Key

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from numpy.linalg import lstsq, matrix_rank
 from numpy.testing import assert_allclose
 
-from olscli.estimation.effects import absorb, nested_levels
+from olscli.estimation.absorb import absorb
+from olscli.estimation.effects import nested_levels
 from olscli.estimation.equation import Equation
 from olscli.estimation.meat import cluster_meat, crossed_meat, row_meat
 from olscli.sampling.blocks import Block
@@ -182,7 +183,7 @@ def test_absorbed_and_collinear_terms_are_dropped(any_table, seed, scale, offset
 @pytest.fixture(params=["spelt out", "sparse", "sparse, in ranges", "spelt out, in ranges"])
 def any_dummies(request, monkeypatch):
     if "sparse" in request.param:
-        monkeypatch.setattr("olscli.estimation.effects._SPELT_OUT", 0)
+        monkeypatch.setattr("olscli.estimation.absorb._SPELT_OUT", 0)
     if "ranges" in request.param:
         for name, value in {"_CELLS": 400, "_ENTRIES": 600, "_FEW_LEVELS": 0}.items():
             monkeypatch.setattr(f"olscli.estimation.meat.{name}", value)

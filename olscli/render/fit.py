@@ -44,7 +44,7 @@ def fit_document(fit: Summary, shape: Shape) -> Document:
         footer = [*map(Paragraph, measures), *stanza(lines, "dim")]
         document = [Heading(_equation(fit, names, shape)), table, *beside]
         document += [line._replace(joined=bool(at)) for at, line in enumerate(footer)]
-    document += _answers(fit, names, shape)
+    document += _answers(fit, shape) + _covariance(fit, names, shape)
     names.check_labels()
     return document
 
@@ -56,7 +56,11 @@ def fit_list_document(results: Sequence[Summary | Failure], shape: Shape) -> Doc
 
     if results[0].group and not (shape.below or shape.titles):
         return groups_document(results, shape)
-    return side_by_side(results, shape)
+    fits = [fit for fit in results if isinstance(fit, Summary)]
+    matrices = [
+        part for fit in fits if fit.vcov for part in _covariance(fit, names_of([fit], shape), shape)
+    ]
+    return [*side_by_side(results, shape), *matrices]
 
 
 def equation(fit: Summary, digits: int) -> str:
@@ -179,7 +183,7 @@ def _measures(fit: Summary, names: Names, shape: Shape) -> str:
     return joined + "." * bool(joined and shape.paper)
 
 
-def _answers(fit: Summary, names: Names, shape: Shape) -> Document:
+def _answers(fit: Summary, shape: Shape) -> Document:
     """The tables that further options add."""
     document: Document = []
     digits = shape.digits
@@ -196,11 +200,15 @@ def _answers(fit: Summary, names: Names, shape: Shape) -> Document:
         [t.hypothesis, fixed(t.t), probability(t.p)] for t in fit.tests or [] if t.t is not None
     ]:
         document.append(Table(["Alternative", "t", "p, one-sided"], rows))
-    if vcov := fit.vcov:
-        terms = [(row.label, row.names[0]) for row in names.rows() if row.names[0] in vcov]
-        rows = [
-            [label, *(significant(vcov[name][other], digits) for _, other in terms)]
-            for label, name in terms
-        ]
-        document.append(Table(["Covariance", *(label for label, _ in terms)], rows))
     return document
+
+
+def _covariance(fit: Summary, names: Names, shape: Shape) -> Document:
+    if not (vcov := fit.vcov):
+        return []
+    terms = [(row.label, row.names[0]) for row in names.rows() if row.names[0] in vcov]
+    rows = [
+        [label, *(significant(vcov[name][other], shape.digits) for _, other in terms)]
+        for label, name in terms
+    ]
+    return [Table(["Covariance", *(label for label, _ in terms)], rows)]

@@ -28,7 +28,18 @@ def fit_records(result: Any, shape: Shape, leading: Mapping[str, list[Any]] = {}
     if not leading and len(set(outcomes) - {None}) > 1:
         leading = {"y": outcomes}
     by = [(key, column(fits, "group", key)) for key in keys(fits, "group")]
-    lines, errors = _terms(fits, shape) + _answers(fits), column(fits, "error")
+    terms = keys(fits, "coefficients")
+    # Each spelling is given as a model of its own, so that all of a term's spellings are found.
+    names = Names([([term], {}) for term in terms], shape, bool(first_fitted(fits).case_matters))
+    if shape.labels and "y" in leading:
+        leading = {**leading, "y": [y and names.label(y) for y in outcomes]}
+    lines = [
+        _line(partial(column, fits, "coefficients", term), row.label if shape.labels else term)
+        for row in names.rows()
+        for term in row.names.values()
+    ]
+    names.check_labels()
+    lines, errors = lines + _answers(fits), column(fits, "error")
     lines += [{"error": errors}] * bool(by)
     first = [*by, *leading.items()]
     shared = [(name, column(fits, name)) for name in _SHARED]
@@ -48,25 +59,6 @@ def fit_records(result: Any, shape: Shape, leading: Mapping[str, list[Any]] = {}
     ]
     header = [*(name for name, _ in first), *before, *_SHARED, *after]
     return header, Columns([list(compress(_interleaved(part), present)) for part in parts])
-
-
-def _terms(fits: Sequence[Any], shape: Shape) -> list[Line]:
-    terms = keys(fits, "coefficients")
-    labels = {term: term for term in terms}
-    if shape.keep or shape.drop or shape.labels:
-        # Each spelling is given as a model of its own, so that all of a term's spellings are found.
-        names = Names(
-            [([term], {}) for term in terms], shape, bool(first_fitted(fits).case_matters)
-        )
-        labels = {
-            term: row.label if shape.labels else term
-            for row in names.rows()
-            for term in row.names.values()
-        }
-        names.check_labels()
-    return [
-        _line(partial(column, fits, "coefficients", term), label) for term, label in labels.items()
-    ]
 
 
 def _answers(fits: Sequence[Any]) -> list[Line]:

@@ -115,7 +115,7 @@ def test_a_page_holds_its_figures_and_fetches_nothing():
 
 
 def test_latex_spells_letters_in_its_own_commands():
-    assert escaped("Doğan’s ï ő x̄") == r"Do\u{g}an\textquoteright{}s \"{\i} \H{o} \={x}"
+    assert escaped("Doğan’s ï ő x̄ a^2") == r"Do\u{g}an\textquoteright{}s \"{\i} \H{o} \={x} a$^{2}$"
 
 
 @needs_tex

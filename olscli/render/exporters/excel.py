@@ -31,6 +31,8 @@ def export(document: Document) -> bytes:
     with require().Workbook(content, {"in_memory": True}) as book:
         sheet = book.add_worksheet("Results")
         sheet.hide_gridlines(2)
+        if not any(isinstance(part, Table) and part.prose for part in document):
+            sheet.fit_to_pages(1, 0)  # A long sentence would shrink the print too far.
         styled: Callable[..., object] = cache(lambda **style: book.add_format(style))
         for row, entries in enumerate(_rows(document)):
             for column, (value, style) in enumerate(entries):

@@ -55,7 +55,7 @@ def _slice(table: Table, start: int, stop: int) -> Table:
 def _placed(table: Table) -> Iterator[str]:
     """With a caption or a label it is a float. Without, it can go inside the author's own."""
     floats = table.caption or table.anchor
-    yield r"\begin{table}[htbp]\centering" if floats else r"{\vspace{1ex}\noindent%"
+    yield r"\begin{table}[htbp]\centering" if floats else r"\par{\vspace{1ex}\noindent%"
     if table.anchor == _CONTINUED:
         yield rf"\addtocounter{{table}}{{-1}}\caption[]{{{escaped(table.caption)}}}"
     elif floats:
@@ -73,7 +73,7 @@ def _placed(table: Table) -> Iterator[str]:
         yield r"\smallskip\footnotesize\raggedright"
         yield from (rf"{escaped(note)}\par" for note in table.notes)
     yield r"\end{minipage}}%"
-    yield r"\end{table}" if floats else r"\vspace{1ex}}"
+    yield r"\end{table}" if floats else r"\vspace{1ex}}\par"
 
 
 def _tabular(table: Table) -> Iterator[str]:

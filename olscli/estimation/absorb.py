@@ -1,15 +1,19 @@
 """Solving for each column's fixed effects, and the moments of what they leave."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from olscli.estimation.dummies import absorb_dummies
 from olscli.estimation.effects import Effects, RowsOf, Spread, check_room
 from olscli.estimation.links import Links
+from olscli.parallel import in_order
 from olscli.sampling.blocks import Block, narrowed
 from olscli.sampling.keys import Key, all_codes
-from olscli.stats.arrays import EPSILON, Floats, Mask, diagonal, ratio
+from olscli.stats.arrays import EPSILON, Floats, Ints, Mask, diagonal, ratio
+from olscli.stats.crosstab import crosstabs
 from olscli.stats.double import Double
 from olscli.stats.moments import Moments, any_row, ill_conditioned, products, summarise
 from olscli.stats.network import Network
@@ -101,14 +105,9 @@ def _absorb_dense(blocks: Stream[Block], rows_of: RowsOf, used: Mask, keys: list
     def within(effects: Effects) -> Stream[Rows]:
         return blocks.map(lambda block: effects.remove(rows_of(block), block))
 
-    *sums, squares = _level_sums(blocks, rows_of, effects)
-    spread = _spread(effects, sums[0], squares)
-    network = None
-    if len(needed) > 1:
-        islands = [links.islands[needed[0], at].second for at in needed[1:]]
-        totals = [total[0] for total in sums]
-        network = Network([codes[at] for at in needed], _all_weights(blocks), totals, islands)
+    network, sums, squares = _first_pass(blocks, rows_of, effects, codes)
     del codes
+    spread = _spread(effects, sums[0], squares)
     if network and len(needed) > 2:
         null = zip(effects.keys, network.null_vector(), strict=True)
         links = links._replace(null={key.slot: values for key, values in null})
@@ -133,6 +132,21 @@ def _absorb_dense(blocks: Stream[Block], rows_of: RowsOf, used: Mask, keys: list
     sizes = np.minimum(np.sqrt(spread.variation), typical * np.sqrt(spread.weight[:, None]))
     moments = summarise(within(effects), (groups, width), used, centred=True)
     return Absorbed(effects, spread, moments, noise + _ABSORBED * sizes)
+
+
+def _first_pass(
+    blocks: Stream[Block], rows_of: RowsOf, effects: Effects, codes: list[Ints]
+) -> tuple[Network | None, list[Floats], Floats]:
+    """The level sums and squares, and the network if there are several effects."""
+    tasks: list[Callable[[], Any]] = [partial(_level_sums, blocks, rows_of, effects)]
+    first, *others = needed = effects.links.needed()
+    if others:  # Sorting the rows into tables takes one core, so it runs beside the pass.
+        sizes = [len(key.group) for key in effects.keys]
+        tasks.append(partial(crosstabs, [codes[at] for at in needed], sizes, _all_weights(blocks)))
+    (*sums, squares), *tables = in_order(tasks)
+    islands = [effects.links.islands[first, at].second for at in others]
+    network = Network(tables[0], [total[0] for total in sums], islands) if others else None
+    return network, sums, squares
 
 
 def _level_sums(blocks: Stream[Block], rows_of: RowsOf, effects: Effects) -> list[Floats]:

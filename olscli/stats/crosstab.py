@@ -2,7 +2,7 @@
 
 import operator
 from functools import partial, reduce
-from itertools import pairwise
+from itertools import combinations, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,6 +40,17 @@ class Crosstab(NamedTuple):
         """N'v."""
         tasks = (partial(matrix.T.__matmul__, values[levels]) for levels, matrix in self.parts)
         return reduce(operator.iadd, in_order(tasks))
+
+
+Crosstabs = dict[tuple[int, int], Crosstab]
+
+
+def crosstabs(codes: list[Ints], sizes: list[int], weights: Floats | None) -> Crosstabs:
+    """For each pair of effects, in order."""
+    return {
+        (a, b): Crosstab.of(codes[a], codes[b], (sizes[a], sizes[b]), weights)
+        for a, b in combinations(range(len(codes)), 2)
+    }
 
 
 def _sparse_parts(

@@ -1,14 +1,13 @@
 """Several fixed effects solved together, for all of a model's columns in the same iterations."""
 
 from functools import cached_property
-from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
 from olscli.errors import DataError
 from olscli.stats.arrays import Floats, Ints, ratio
-from olscli.stats.crosstab import Crosstab
+from olscli.stats.crosstab import Crosstabs
 from olscli.stats.laplacian import Operator, approximate_inverse, laplacian
 
 TOLERANCE = 1e-10
@@ -28,14 +27,9 @@ class Network:
     Values are (levels, columns), with the levels of the other effects end to end.
     """
 
-    def __init__(
-        self, codes: list[Ints], weights: Floats | None, totals: list[Floats], islands: list[Ints]
-    ) -> None:
+    def __init__(self, tables: Crosstabs, totals: list[Floats], islands: list[Ints]) -> None:
         """`totals` are the levels' weights; `islands`, those of each other effect and the first."""
-        self._tables = {
-            (a, b): Crosstab.of(codes[a], codes[b], (len(totals[a]), len(totals[b])), weights)
-            for a, b in combinations(range(len(codes)), 2)
-        }
+        self._tables = tables
         self._inverse = ratio(1.0, totals[0], 0.0)[:, None]
         self._diagonal = np.concatenate(totals[1:])[:, None]
         self._edges = np.cumsum([len(total) for total in totals[1:-1]], dtype=int)

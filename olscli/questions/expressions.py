@@ -33,10 +33,10 @@ class Coefficients:
         """A category's name is left as typed: see `columns`."""
         if text.strip() in self.places:
             return Node("column", value=text.strip(), text=f"`{text.strip()}`")
-        return self.parsed(self.naming.protected(text))
+        return self.parsed(self.naming.protected(text), text)
 
-    def parsed(self, protected: str) -> Node:
-        return resolved(parse(protected), self._find, self._unknown)
+    def parsed(self, protected: str, typed: str) -> Node:
+        return resolved(parse(protected), self._find, self._unknown, typed)
 
     def columns(self, name: str) -> list[int]:
         """The design's column for a name, or all the dummies of a category."""

@@ -60,7 +60,7 @@ def _differences(coefficients: Coefficients, text: str) -> tuple[list[Node], int
                 f"{quoted(text)}, write {quoted(opposite)}."
             )
         direction = direction or next((1 - 2 * ("<" in r) for r in relations if r in _SIDED), 0)
-        nodes = [coefficients.parsed(side) for side in sides] + [number(0)] * (not relations)
+        nodes = [coefficients.parsed(side, text) for side in sides] + [number(0)] * (not relations)
         differences += [Node("-", pair) for pair in pairwise(nodes)]
     return differences, direction
 

@@ -49,7 +49,7 @@ class Lookup:
         """The results for which a condition is false or touches an undefined value, with those."""
         # The parser takes no point after a bracket, so a field is joined on by its tightest sign.
         joined = re.sub(r"(`[^`]*`|\))(\.(?=[a-z]))?", _joined, self._naming.protected(text))
-        node = resolved(parse(joined), self._find, self._unknown)
+        node = resolved(parse(joined), self._find, self._unknown, text)
         columns = {part.value: self.values(part.value) for part in node.walk() if _is_name(part)}
         if not columns:
             raise UsageError(f"{self.option} {quoted(text)} names nothing in the result.")

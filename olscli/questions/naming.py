@@ -10,6 +10,7 @@ from itertools import pairwise
 
 from olscli.errors import UsageError
 from olscli.formula.syntax import COMPARISONS, Node, is_truth, parse
+from olscli.formula.variables import CELLS
 from olscli.phrases import listed, quoted
 from olscli.reading.names import folded
 
@@ -79,10 +80,7 @@ class Naming:
         return self._index.get(("all", frozenset(_factors(text.replace("`", "")))), [])
 
     def protected(self, text: str) -> str:
-        """With backticks around the names that the parser would take apart.
-
-        A number is a name only in a text without backticks: `2` = 3 compares with three.
-        """
+        """With backticks around the names that the parser would take apart."""
         names = {part for name in self.names for part in (name, *cut(name, ":")[0]) if part}
         names |= {name.partition("[")[0] for name in names} - {""}
         squeezed, spellings = folded(text).replace(" ", ""), []
@@ -91,7 +89,7 @@ class Naming:
                 continue
             node = _parsed(name)
             awkward = not node or node.text != name or node.op in _LOOSE or is_truth(node)
-            if "`" not in text if _NUMBER.fullmatch(name) else awkward:
+            if awkward and not _NUMBER.fullmatch(name):
                 spellings.append(r"\s*".join(map(re.escape, name.replace(" ", ""))))
         choices = "|".join([*spellings, _WITH_LEVEL])
         pattern = rf"{_QUOTED}|(?<![\w.])({choices})(?![\w(\[]|\.\d)"
@@ -99,17 +97,25 @@ class Naming:
 
 
 def resolved(
-    node: Node, find: Callable[[str], str | None], unknown: Callable[[str], UsageError]
+    node: Node,
+    find: Callable[[str], str | None],
+    unknown: Callable[[str], UsageError],
+    typed: str,
 ) -> Node:
-    """The expression with a column for each name in it, whose value is what `find` gave."""
-    if node.op in ("number", "text") or is_truth(node):
+    """The expression with a column for each name in it, whose value is what `find` gave.
+
+    A number can be a name only if no backticks were `typed`: `2` = 3 compares with three.
+    """
+    if node.op == "text" or is_truth(node) or (node.op == "number" and "`" in typed):
         return node
+    if node.op == ":" and node.text[0] in "-−":  # The parser reads -a:b as (-a):b.
+        return Node("neg", (resolved(parse(node.text[1:]), find, unknown, typed),), text=node.text)
     name = None if node.op in _LOOSE else find(node.name)
     if name is None:
         try:
-            if node.op in ("column", ":", "I", "C", "lag", "lead", "diff", "row", "line"):
+            if node.op in (*CELLS, ":", "I", "C"):
                 raise unknown(node.name)
-            return node._replace(args=tuple(resolved(arg, find, unknown) for arg in node.args))
+            return node._replace(args=tuple(resolved(a, find, unknown, typed) for a in node.args))
         except UsageError:
             if (name := find(node.name)) is None:
                 raise

@@ -18,7 +18,7 @@ def draw(p: Population, n: int, reps: int, rng: np.random.Generator) -> dict[str
     x is made of z and of v, and only v enters u.
     """
     shape, kept = (reps, n), uniform.CORRELATION if p.x_range else 1.0
-    x = v = rng.standard_normal(shape)
+    v: Floats = rng.standard_normal(shape)
     if p.errors == "skewed":
         u = rng.standard_exponential(shape) - 1
     elif p.errors == "heavy":
@@ -27,6 +27,7 @@ def draw(p: Population, n: int, reps: int, rng: np.random.Generator) -> dict[str
         u = rng.standard_normal(shape)
     instrument, from_z = {}, (p.instrument or 0) / kept
     from_v = math.sqrt(1 - from_z**2)
+    x = v
     if p.instrument is not None:
         instrument["z"] = rng.standard_normal(shape)
         x = from_z * instrument["z"] + from_v * v

@@ -5,16 +5,16 @@ from itertools import compress
 
 import numpy as np
 
+from olscli.estimation.auxiliary import Regression, exclusions, variances
 from olscli.estimation.cautions import why_dropped
-from olscli.estimation.covariances.base import Caution
+from olscli.estimation.covariances.base import Caution, Variance
 from olscli.estimation.fit import Fit, Stages
 from olscli.formula.terms import term_name
 from olscli.phrases import counted, listed
 from olscli.results import Note
 from olscli.results.instruments import WEAK_F
 from olscli.sampling.sample import Sample
-from olscli.stats.arrays import Floats, Mask, ratio
-from olscli.stats.exclusion import Exclusion
+from olscli.stats.arrays import Mask, ratio
 from olscli.stats.inference import decompose
 from olscli.stats.solve import Solution
 from olscli.stats.two_stage import ReducedForm, reduced_form, second_stage
@@ -32,14 +32,13 @@ def instrumented(ols: Fit, instruments: Mask, sample: Sample) -> Fit:
     solution = second_stage(reduced, ols.solution)
     fit = ols.failing(dict(_unidentified(ols, reduced, solution, inside, instruments)))
 
-    equation = ols.equation._replace(solution=solution)
-    variance = ols.errors.of(equation, model, sample)
+    stages, variance = _stages(ols, reduced, solution, sample)
     if (lone := ols.covariance.lone) is not None:
         # Instruments that each set one cluster apart do the same to what they alone identify.
         few = (reduced.excluded & ~lone).sum(axis=1) < endogenous.sum(axis=1)
         lone = lone | (endogenous & few[:, None])
         variance = variance._replace(covariance=variance.covariance._replace(lone=lone))
-    stages = _stages(ols, reduced, solution, sample)
+    equation = ols.equation._replace(solution=solution)
     cautions = [*variance.cautions, *_cautions(stages, instruments)]
     sums = ols.sums._replace(
         explained=ols.sums.total - solution.ssr,
@@ -51,32 +50,24 @@ def instrumented(ols: Fit, instruments: Mask, sample: Sample) -> Fit:
     ).failing(variance.failures)
 
 
-def exclusion(fit: Fit, solution: Solution, columns: Mask, sample: Sample) -> Exclusion:
-    """The test of another regression's last columns, with the fit's own kind of errors."""
-    variance = fit.errors.of(fit.equation._replace(solution=solution), fit.model, sample)
-    lone = False if fit.covariance.lone is None else fit.covariance.lone
-    known = np.count_nonzero(lone & columns, axis=1) == 0
-    known[list(variance.failures)] = False
-    return Exclusion.of(solution, variance.covariance, columns, known)
-
-
-def _stages(ols: Fit, reduced: ReducedForm, solution: Solution, sample: Sample) -> Stages:
-    at, groups = reduced.endogenous, len(ols.n)
-
-    def test(weights: Floats) -> Exclusion:
-        outcome = reduced.of(np.append(weights, np.zeros((groups, 1)), axis=1))
-        return exclusion(ols, outcome, reduced.excluded, sample)
-
-    first = [test(np.tile(unit, (groups, 1))) for unit in np.eye(len(at))]
-    # Sanderson and Windmeijer's F is for a column's 2SLS residual on the other endogenous ones,
-    # whose weights are that column's row of (X̂'X̂)⁻¹.
-    root = solution.root[:, :, at]
-    given = [test(weights) for weights in (root.mT @ root).swapaxes(0, 1)] if at[1:] else first
-    instruments, others = reduced.excluded.sum(axis=1), solution.kept[:, at].sum(axis=1) - 1
-    scale = ratio(instruments, instruments - others)[:, None]
-    return Stages(
-        ols, reduced, first, np.array([t.f() for t in given]).reshape(-1, groups).T * scale
-    )
+def _stages(
+    ols: Fit, reduced: ReducedForm, second: Solution, sample: Sample
+) -> tuple[Stages, Variance]:
+    """The first stages with their tests, and the second one's covariance."""
+    at, groups, excluded = reduced.endogenous, len(ols.n), reduced.excluded
+    outcomes = [np.tile(unit, (groups, 1)) for unit in np.eye(len(at))]
+    if len(at) > 1:
+        # Sanderson and Windmeijer's F is for a column's 2SLS residual on the other endogenous
+        # ones, whose weights are that column's row of (X̂'X̂)⁻¹.
+        root = second.root[:, :, at]
+        outcomes += list((root.mT @ root).swapaxes(0, 1))
+    first = [Regression(reduced.of(np.pad(each, ((0, 0), (0, 1)))), excluded) for each in outcomes]
+    variance, *others = variances(ols, [Regression(second, second.kept), *first], sample)
+    tests = exclusions(ols, first, others, excluded)
+    given = np.reshape([test.f() for test in tests[-len(at) :]], (len(at), groups)).T
+    count = excluded.sum(axis=1, keepdims=True)
+    scale = ratio(count, count - second.kept[:, at].sum(axis=1, keepdims=True) + 1)
+    return Stages(ols, reduced, tests[: len(at)], given * scale), variance
 
 
 def _unidentified(

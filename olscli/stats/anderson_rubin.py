@@ -21,7 +21,7 @@ def confidence_sets(
     zero: Exclusion, one: Exclusion, own: Floats, level: float
 ) -> list[Intervals | None]:
     """From the tests at b = 0 and b = 1, and d's own V. None where there is no test at 0."""
-    known = ~np.isnan(zero._replace(middle=zero.unrepaired).f())
+    known = zero.regular
     if not known.any():
         return [None] * len(known)
     df = zero.df[known]

@@ -41,6 +41,16 @@ class Exclusion(NamedTuple):
             covariance.df,
         )
 
+    @property
+    def explained(self) -> Floats:
+        """The sum of squares that they add."""
+        return np.square(self.estimate).sum(axis=1)
+
+    @property
+    def regular(self) -> Mask:
+        """Whether their covariance is positive definite without repair."""
+        return ~np.isnan(self._replace(middle=self.unrepaired).f())
+
     def f(self) -> Floats:
         """NaN where their covariance is singular."""
         if not self.df.any():

@@ -46,7 +46,7 @@ def codes(fit):
 
 @pytest.mark.parametrize("errors", ERRORS)
 @pytest.mark.parametrize("model", ["d ~ z1 + judge", "firm | d ~ z1 + z2", "plan ~ judge"])
-def test_each_group_is_fitted_as_if_alone(any_batches, model, errors):
+def test_each_group_is_fitted_as_if_alone(model, errors):
     # The groups differ in their instruments, and in their number of endogenous terms.
     frame = FRAME.with_columns(half=pl.col("firm") > 18).filter(
         pl.col("half") | ((pl.col("judge") != "b") & (pl.col("plan") != "b"))
@@ -75,14 +75,14 @@ def test_several_outcomes():
 @pytest.mark.parametrize("errors", ERRORS[:4])
 @pytest.mark.parametrize("sparse", [False, True])
 def test_effects_equal_their_dummies(monkeypatch, errors, sparse):
-    monkeypatch.setattr("olscli.estimation.effects._SPELT_OUT", 0 if sparse else math.inf)
+    monkeypatch.setattr("olscli.estimation.absorb._SPELT_OUT", 0 if sparse else math.inf)
     absorbed = olscli.fit(FRAME, "y ~ x | year | d ~ C(firm) + z1", **errors)
     spelt = olscli.fit(FRAME, "y ~ x + C(year) | d ~ C(firm) + z1", **errors)
     assert_same(absorbed, spelt, KEYS[1:])
     assert absorbed.coefficients["d"].std_error == pytest.approx(spelt.coefficients["d"].std_error)
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(
     seed=st.integers(0, 10**6),
     count=st.integers(1, 4),

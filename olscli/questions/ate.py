@@ -1,5 +1,6 @@
 """`ate`: the average effect of a treatment, by Lin's interacted regression or within blocks."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -151,5 +152,4 @@ def _percents(found: Contrasts, model: Model, sample: Sample) -> list[Percent | 
         reach = np.sqrt(np.maximum(reach, 0))
         shares = np.array([ratio(effect.estimate, base), middle - reach, middle + reach])
     table = np.vstack([100 * shares.reshape(3, -1), base.ravel()]).T
-    known = np.isfinite(table).all(axis=1).tolist()
-    return [Percent(*row) if ok else None for row, ok in zip(table.tolist(), known, strict=True)]
+    return [Percent(*row) if math.isfinite(sum(row)) else None for row in table.tolist()]

@@ -91,7 +91,7 @@ class Blocked:
 
     def _total(self, values: Floats | Ints | Mask) -> Floats:
         """Over each group's blocks."""
-        return np.array([np.bincount(self._key.group, v, self._groups) for v in values.T]).T
+        return np.array([np.bincount(self._key.group, v, self._groups) for v in values.T], float).T
 
     def _too_few(self, short: Mask, units: Ints, unit: str) -> dict[int, str]:
         if not short.any():
@@ -146,10 +146,9 @@ class Blocked:
 
         def add(totals: list[Floats], block: Block) -> None:
             weights = 1.0 if block.weights is None else block.weights
-            for total, values in zip(
-                totals, (1.0, block.values[y] - centres[block.group]), strict=True
-            ):
-                add_by(total, block.group, values * weights, len(block.ids))
+            centred = block.values[y] - centres[block.group]
+            add_by(totals[0], block.group, weights, len(block.ids))
+            add_by(totals[1], block.group, centred * weights, len(block.ids))
 
         weights, sums = self._sample.blocks.totals([centres.shape] * 2, add)
         return weights.reshape(self._shape), ratio(sums, weights, 0.0).reshape(self._shape)

@@ -28,23 +28,27 @@ class Randomization:
     """A stratum is a block of the experiment, or else a whole --by group."""
 
     def __init__(self, fit: Fit, sample: Sample, covariates: Design, treatment: Factor) -> None:
-        self._blocks, self._covariates, self._arm = sample.blocks, covariates, treatment.slot
+        self._blocks, self._covariates, self._arm = (
+            sample.blocks,
+            covariates,
+            partial(_codes, treatment.slot),
+        )
         position = {name: at for at, name in enumerate(fit.design.names)}
         at = np.array([position[name] for name in covariates.names])
-        self._wanted = fit.solution.kept[:, at].any(axis=0)
+        self._wanted = fit.solution.kept[:, at].sum(axis=0) > 0
         self._wanted[-1] = True
         self._centres = fit.spread.means[:, at[self._wanted]]
         groups, self._width = self._centres.shape
         key = next((sample.keys[slot] for slot in fit.model.keys.values()), None)
-        self._stratum = partial(_stratum, key.slot if key else None)
+        self._stratum = partial(_codes, key.slot if key else None)
         owners = key.group if key else np.arange(groups)
         self._first = np.searchsorted(owners, np.arange(groups + 1))  # of each group's strata
 
         count, self._cluster = int(fit.n.sum()), None
         for name, slot in fit.model.clusters.items():
             self._cluster = cluster = sample.keys[slot]
-            count, arm = len(cluster.group), treatment.slot
-            self._arms, mixed = shared_by_cluster(sample.blocks, cluster, lambda b: b.codes[arm])
+            count = len(cluster.group)
+            self._arms, mixed = shared_by_cluster(sample.blocks, cluster, self._arm)
             self._strata, _ = shared_by_cluster(sample.blocks, cluster, self._stratum)
             if mixed.any():
                 raise DataError(
@@ -70,7 +74,9 @@ class Randomization:
                 some = slice(*np.searchsorted(self._held[1], [first, end]))
                 yield self._held[0][some], self._held[1][some], self._held[2][some]
             elif len(self._centres) > 1:
-                yield from self._units(self._blocks.flat_map(lambda b: b.kept(b.group == group)))
+                yield from self._units(
+                    self._blocks.flat_map(lambda b: b.kept(_codes(None, b) == group))
+                )
             else:
                 yield from self._units(self._blocks)
 
@@ -88,7 +94,7 @@ class Randomization:
         if not self._cluster:
             for block in blocks:
                 z = np.asarray(self._rows(block).dense).T.copy()
-                yield z[:, :, None] * z[:, None, :], self._stratum(block), block.codes[self._arm]
+                yield z[:, :, None] * z[:, None, :], self._stratum(block), self._arm(block)
             return
         shares = np.full(len(self._cluster.group), min(width**2 / _RANGE_CELLS, 1))
         for some, part in in_ranges(blocks, self._cluster, shares):
@@ -106,7 +112,8 @@ class Randomization:
         return rows.minus(self._centres).weighted()
 
 
-def _stratum(slot: int | None, block: Block) -> Ints:
+def _codes(slot: int | None, block: Block) -> Ints:
+    """Of a key, or with none of the --by group."""
     if slot is not None:
         return block.codes[slot]
     return np.zeros(len(block.ids), np.int32) if block.group is None else block.group

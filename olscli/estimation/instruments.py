@@ -110,7 +110,7 @@ def _unidentified(
 
 
 def _cautions(stages: Stages, instruments: Mask) -> Iterator[Caution]:
-    ols, reduced, _, strength = stages
+    ols, reduced, first, strength = stages
     said: dict[Note, list[int]] = {}
     for group, column in np.argwhere(instruments & ~reduced.excluded).tolist():
         message = f"The instrument {why_dropped(ols, reduced.basis, group, column)}"
@@ -132,6 +132,17 @@ def _cautions(stages: Stages, instruments: Mask) -> Iterator[Caution]:
             "few clusters for them, or one of them sets a single cluster or row apart.",
         ),
     )
+    if first and ols.errors.name != "classical":
+        # A Wald statistic is too large by about (L − 1)/df, where its covariance rests on df sums.
+        yield (
+            first[0].df - 1 > first[0].df_residual / 10,
+            Note(
+                "many_instruments",
+                "There are many instruments for so few "
+                f"{'clusters' if ols.clusters else 'rows or periods'}, so the first-stage F is too "
+                "large and the Anderson-Rubin set too small. Use fewer instruments.",
+            ),
+        )
 
 
 def _weak(name: str, kind: str, advice: str) -> Note:

@@ -30,6 +30,21 @@ def instruments_line(fit: Summary) -> str:
     return f"Two-stage least squares: {terms} instrumented by {instruments}."
 
 
+def anderson_rubin_text(fit: Summary, digits: int) -> str | None:
+    """The set in one cell, for tables that have no room for `instruments_document`."""
+    if fit.anderson_rubin is None:
+        return None
+    pieces = ("[{},\u00a0{}]".format(*_ends(ends, digits)) for ends in fit.anderson_rubin)
+    return " and ".join(pieces) or "empty"
+
+
+def _ends(ends: tuple[float, float], digits: int) -> list[str]:
+    return [
+        significant(end, digits) if math.isfinite(end) else word
+        for end, word in zip(ends, ("-inf", "inf"), strict=True)
+    ]
+
+
 def _names(names: list[str]) -> str:
     rest = len(names) - _MOST_NAMES
     return ", ".join(names[:_MOST_NAMES]) + f" and {rest:,} more" * (rest > 0)
@@ -45,11 +60,7 @@ def _estimators(fit: Summary, digits: int) -> Table:
             numbers = map(cell, (e.estimate, e.std_error, e.ci_low, e.ci_high))
             rows.append([name * (e is ols), method, *numbers])
     for at, ends in enumerate(fit.anderson_rubin or []):
-        low, high = (
-            cell(end) if math.isfinite(end) else word
-            for end, word in zip(ends, ("-inf", "inf"), strict=True)
-        )
-        rows.append(["", "  and" if at else "Anderson-Rubin", "", "", low, high])
+        rows.append(["", "  and" if at else "Anderson-Rubin", "", "", *_ends(ends, digits)])
     header = ["Endogenous", "Method", "Estimate", "Std. error", f"{percent(fit.level, 6)} low"]
     return Table([*header, "high"], rows, labels=2)
 

@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import olscli
+from olscli.render.instruments import anderson_rubin_text
 from olscli.stats.anderson_rubin import f_critical
 from tests.conftest import ROOT
 
@@ -195,6 +196,18 @@ def test_instruments_that_clusters_cannot_test():
     for fit in (lone, few):
         assert math.isnan(fit.first_stage["d"].f) and fit.anderson_rubin is None
         assert "no_first_stage_f" in codes(fit)
+
+
+def test_many_instruments_for_the_clusters_get_a_note():
+    for key, expected in (("year", True), ("firm", False)):
+        fit = olscli.fit(FRAME, "y ~ x | d ~ z1 + z2 + z3", cluster=key)
+        assert ("many_instruments" in codes(fit)) == expected
+
+
+def test_the_set_as_one_cell():
+    fits = (olscli.fit(FRAME, f"y ~ x | d ~ {z}") for z in ("z1 + z2", "noise", "z1 + z2 + e"))
+    cells = [anderson_rubin_text(fit, 3).replace("\u00a0", " ") for fit in fits]
+    assert cells == ["[-1.34, -0.685]", "[-inf, inf]", "empty"]
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from olscli.reading.text import chunks, passes
+from olscli.reading.text import chunks, parsing, passes
+from olscli.reading.text.narrowing import cells_alone, row_starts
 from olscli.reading.text.scan import scan
 
 ROWS = 600
@@ -110,6 +111,7 @@ def test_one_answer(cli, sizes, monkeypatch, column, chunk, order, encoding, see
         return scan(*arguments)
 
     monkeypatch.setattr(passes, "scan", slow_scan)
+    monkeypatch.setattr(parsing, "FEW_CELLS", rng.choice([0, 2_000]))
     text, n, slope = table(column, rows, seed)
     sizes(chunk * (1 + 10 * (seed % 8 > 5)))
     fit = cli.fit(text.encode(encoding))
@@ -213,7 +215,7 @@ def test_the_scan_finds_the_cells_that_were_written(rows, wanted):
     layout = scan(b"\n" + text.encode(), ",")
     assert layout.fields.tolist() == [5] * len(rows)
     expected = "".join(line(cells[at] for at in sorted(wanted)) for cells in rows)
-    assert layout.only(sorted(wanted)) == b"\n" + expected.encode()
+    assert cells_alone(layout, sorted(wanted)) == b"\n" + expected.encode()
 
 
 @pytest.mark.parametrize("first", [b"\xc3\xa9", b"\xe9"])
@@ -222,3 +224,28 @@ def test_a_bad_byte_matters_only_in_a_cell_that_is_read(cli, any_batches, first)
     assert cli.fit(text)["n"] == 1_801
     message = cli.refusal("fit", "d.csv", "--y", "y", "--x", "t")
     assert "line 1803" in message and "--encoding" in message
+
+
+@given(st.integers(1, 3), st.integers(1, 40), st.integers(0, 99))
+def test_the_starts_of_rows_hold_their_first_cells_whole(columns, longest, seed):
+    rng = random.Random(seed)
+    kinds = [["7" * rng.randint(0, longest) for _ in range(3)] + ["z" * 90] for _ in range(9)]
+    rows = rng.choices(kinds, k=5_000)
+    layout = scan("".join(f"\n{','.join(row)}" for row in rows).encode() + b"\n", ",")
+    starts = row_starts(layout, columns)
+    assert starts or longest * columns > 40
+    found = [line.split(",")[:columns] for line in (starts or layout.text).decode().splitlines()]
+    assert found[1:] == [row[:columns] for row in rows]
+
+
+@settings(max_examples=100)
+@given(
+    st.lists(st.text("12,.e- ;;;NAa", max_size=8), min_size=1, max_size=6),
+    st.sampled_from(["\n", "\r\n"]),
+)
+def test_a_few_rows_are_read_as_many_are(cli, monkeypatch, rows, end):
+    file, outcomes = cli.write(end.join(["y;x", "1;2,5", "2;1", *rows, ""])), set()
+    for few in (0, 2_000):
+        monkeypatch.setattr(parsing, "FEW_CELLS", few)
+        outcomes.add(cli("describe", file, "--json"))
+    assert len(outcomes) == 1

@@ -29,8 +29,17 @@ def positions(bits: Bits) -> Ints:
     count = int(np.bitwise_count(bits).sum(dtype=np.uint32))
     for size in (8, 4, 2, 1):
         words = bits.view(f"<u{size}")
-        if count < 0.8 * len(words) and len(busy := np.flatnonzero(words != 0)) == count:
+        if count >= 0.8 * len(words):
+            continue
+        if len(busy := np.flatnonzero(words != 0)) == count:
             return busy * (8 * size) + np.bitwise_count(words.take(busy) - 1)
+        if 4 * count < len(bits):  # Few, but close together.
+            within = _unpacked(bits.take(busy))
+            return busy.take(within >> 6) * 64 + (within & 63)
+    return _unpacked(bits)
+
+
+def _unpacked(bits: Bits) -> Ints:
     return np.flatnonzero(np.unpackbits(bits.view(np.uint8), bitorder="little").view(bool))
 
 
@@ -59,6 +68,8 @@ def count_before(bits: Bits, places: Ints) -> Ints:
 def nth(bits: Bits, ranks: Ints) -> Ints:
     """Where the set bits of these ranks stand: the inverse of `count_before`."""
     counts = np.bitwise_count(bits)
+    if counts.sum(dtype=np.uint32) < 2 * ranks.size:
+        return positions(bits)[ranks]
     totals = np.cumsum(counts, dtype=np.int32)
     word = np.searchsorted(totals, ranks, side="right")
     words, left, places = bits[word], ranks - totals[word] + counts[word], word * 64

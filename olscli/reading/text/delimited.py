@@ -43,7 +43,9 @@ class Delimited(LaidOut):
         self._row_bytes = sum(map(len, top.values())) // len(top) + 1
         self._headers = set[bytes]()  # the ways that it may be spelt if it comes again
         if header.row:
-            own = scan(b"\n%b\n" % top[header.row.line].rstrip(b"\r"), self.separator).text[1:-1]
+            own = top[header.row.line].rstrip(b"\r")
+            if b" " in own:  # The scan takes out padding.
+                own = scan(b"\n%b\n" % own, self.separator).text[1:-1]
             cells = own.replace(b'"', b"").split(mark := self.separator.encode())
             self._headers = {own, mark.join(cells), mark.join(b'"%b"' % cell for cell in cells)}
 

@@ -11,17 +11,21 @@ from olscli.reading.sources import Source
 from olscli.reading.table import Cells, RowIds, Types
 from olscli.reading.text.decoding import not_text
 from olscli.reading.text.dialect import ALIGNED
+from olscli.reading.text.narrowing import cells_alone, row_starts
 from olscli.reading.text.records import Records
 from olscli.reading.text.tidying import INCH_MARK
+
+FEW_CELLS = 2_000
 
 
 def parse(records: Records, types: Types, mark: str, source: Source) -> Cells:
     """The columns in these types if every cell allows it, and otherwise as text."""
     layout, first_id = records.layout, source.first_id + records.line
     wanted = sorted(types)
-    text = layout.only(wanted)
-    places = wanted if text is None else list(range(len(wanted)))
-    text = layout.text if text is None else text
+    text, places = cells_alone(layout, wanted), list(range(len(wanted)))
+    if text is None:
+        starts = None if records.encoding else row_starts(layout, wanted[-1] + 1)
+        text, places = starts or layout.text, wanted
     if records.encoding == "cp1252" and not text.isascii():
         text = text.decode("cp1252", "surrogateescape").encode(errors="surrogateescape")
     frame = None
@@ -50,13 +54,15 @@ def parse(records: Records, types: Types, mark: str, source: Source) -> Cells:
 
 
 def _frame(text: bytes, records: Records, types: Types, mark: str) -> pl.DataFrame:
-    string = pl.String()
+    layout, string = records.layout, pl.String()
+    if not layout.quoted and len(layout.fields) * (max(types) + 2) < FEW_CELLS and text.isascii():
+        return _split(text.decode(), chr(layout.separator), types, mark)
     rows = pl.scan_csv(
         text,
         has_header=False,
         schema={str(at): types.get(at, string) for at in range(max(types) + 1)},
-        separator=chr(records.layout.separator),
-        quote_char='"' if records.layout.quoted else None,
+        separator=chr(layout.separator),
+        quote_char='"' if layout.quoted else None,
         decimal_comma=mark == "," != records.separator,
         missing_columns="insert",
         extra_columns="ignore",
@@ -64,6 +70,19 @@ def _frame(text: bytes, records: Records, types: Types, mark: str) -> pl.DataFra
     )
     # The opening line end reads as a row of nulls.
     return rows.select(list(map(str, types))).collect()[1:].rechunk()
+
+
+def _split(text: str, separator: str, types: Types, mark: str) -> pl.DataFrame:
+    """The same for a few rows without quotes, in less time than polars takes to start a query."""
+    width = max(types) + 1
+    rows = [line.rstrip("\r").split(separator, width) for line in text.split("\n")[1:-1]]
+    columns = []
+    for at, dtype in types.items():
+        cells = [row[at] or None if at < len(row) else None for row in rows]
+        if mark == "," and dtype != pl.String:
+            cells = [cell and cell.replace(",", ".") for cell in cells]
+        columns.append(pl.Series(str(at), cells, pl.String).cast(dtype))
+    return pl.DataFrame(columns)
 
 
 def _strings(text: bytes, records: Records, places: list[int], source: Source) -> pl.DataFrame:

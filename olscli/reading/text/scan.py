@@ -24,9 +24,6 @@ from olscli.reading.text.tidying import (
 )
 from olscli.stats.arrays import Ints, Mask
 
-# Copying a cell out takes about as long as polars takes to skip this many bytes.
-_CELL_COST = 200
-
 
 class Layout(NamedTuple):
     text: bytes
@@ -68,26 +65,6 @@ class Layout(NamedTuple):
             open_, at = open_[going], at[going] + 1
         long = [index for index in open_.tolist() if not self.record(index).strip(filler)]
         return np.sort(np.concatenate([*blank, np.array(long, np.int64)]))
-
-    def only(self, positions: list[int]) -> bytes | None:
-        """The text of these columns alone, if copying that saves polars from skipping much more."""
-        count, wanted = len(self.fields), np.array(positions)
-        if not 0 < _CELL_COST * count * len(wanted) < len(self.text):
-            return None
-        if self.fields.min() <= wanted.max():
-            return None
-        # Among separators and line ends together, the edge before each cell.
-        edges = self.separators.copy()
-        np.bitwise_or.at(edges, self.ends >> 6, np.uint64(1) << (self.ends & 63).view(np.uint64))
-        ranks = ((np.cumsum(self.fields) - self.fields)[:, None] + wanted).ravel().astype(np.int32)
-        before, after = bits.nth(edges, np.stack([ranks, ranks + 1], axis=1)).T
-        ends = np.cumsum(sizes := after - before)
-        if 10 * ends[-1] > len(self.text):
-            return None
-        index = np.repeat(before - (ends - sizes), sizes) + np.arange(ends[-1])
-        cut = np.frombuffer(self.text, np.uint8).take(index)
-        cut[ends - sizes] = np.tile([LF, *[self.separator] * (len(wanted) - 1)], count)
-        return cut.tobytes() + b"\n"
 
     def trailing_separators(self) -> Ints:
         """How many separators each record ends with."""

@@ -1,7 +1,7 @@
 """Names, counts and numbers as they stand in a sentence."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 
 def quoted(text: object, longest: int = 60) -> str:
@@ -28,6 +28,13 @@ def figure(value: float, digits: int = 4) -> str:
     places = max(digits - 1 - math.floor(math.log10(abs(value) or 1)), 0)
     text = f"{value + 0.0:.{places}f}"
     return text.rstrip("0").rstrip(".") if places else text
+
+
+def pairs(values: Mapping[str, object]) -> str:
+    """As in region = west, year = 2020."""
+    return ", ".join(
+        f"{k} = {figure(v, 15) if isinstance(v, float) else v}" for k, v in values.items()
+    )
 
 
 def p_value(p: float) -> str:

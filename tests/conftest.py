@@ -91,6 +91,7 @@ def small_batches(monkeypatch):
         "reading.formats.columnar.BATCH_CELLS": 600,
         "sampling.spool.MEMORY_BYTES": 2_000,
         "sampling.ordering.BUCKET_CELLS": 1_000,
+        "reading.text.parsing.FEW_CELLS": 0,
         "stats.moments._CHEAP": 0,
         "stats.moments._EXACT_CELLS": 20,
         "stats.solve._CHEAP": 0,

@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from olscli.estimation.dummies import absorb_dummies
+from olscli import limits
+from olscli.estimation import dummies
+from olscli.estimation.dummy_moments import absorb_dummies
 from olscli.estimation.effects import Effects, RowsOf, Spread, check_room
 from olscli.estimation.links import Links
 from olscli.parallel import in_order
@@ -22,8 +24,8 @@ from olscli.stats.stream import Stream
 
 # The effects absorb a column if they leave less than this share of its typical size.
 _ABSORBED = 1e-12
-# Dummies stay sparse from this many, and this many cells, if the smaller effects can join them.
-_MANY_DUMMIES, _SPELT_OUT, _OTHER_LEVELS = 8, 4_000_000, 2_500
+# Dummies stay sparse from this many, and this many cells.
+_MANY_DUMMIES, _SPELT_OUT = 8, 4_000_000
 
 
 class Absorbed(NamedTuple):
@@ -43,7 +45,7 @@ def absorb(blocks: Stream[Block], rows_of: RowsOf, used: Mask, keys: list[Key]) 
     keys = sorted(keys, key=lambda key: -np.count_nonzero(key.present))
     if len(used) == 1 and (found := _absorb_sparse(blocks, rows_of, used, keys)):
         return found
-    return _absorb_dense(blocks, rows_of, used, keys)
+    return _absorb_dense(blocks, rows_of, used, keys)[0]
 
 
 def _absorb_sparse(
@@ -51,20 +53,27 @@ def _absorb_sparse(
 ) -> Absorbed | None:
     """Unless the dummies are few enough to spell out, or must be for their digits."""
     width = used.shape[1]
-    if width < _MANY_DUMMIES or sum(len(key.group) for key in keys[1:]) > _OTHER_LEVELS:
+    roomy = len(keys[0].group) * width <= limits.CELLS
+    if roomy and (width < _MANY_DUMMIES or _too_wide(keys)):
         return None
     dense, _ = layout(blocks, rows_of)
-    dummies = width - len(dense)
-    if dummies < _MANY_DUMMIES:
+    count = width - len(dense)
+    if count < (_MANY_DUMMIES if roomy else 1):
         return None
-    if dummies * blocks.map(lambda block: len(block.ids)).reduce(int.__add__) < _SPELT_OUT:
+    if roomy and count * blocks.map(lambda block: len(block.ids)).reduce(int.__add__) < _SPELT_OUT:
         return None
 
     def dense_rows(block: Block) -> Rows:
         rows = rows_of(block)
         return Rows.of(rows.dense)._replace(weights=rows.weights, lows=rows.lows)
 
-    effects, spread, moments, noise = _absorb_dense(blocks, dense_rows, used[:, dense], keys)
+    (effects, spread, moments, noise), network = _absorb_dense(
+        blocks, dense_rows, used[:, dense], keys
+    )
+    if network and not _too_wide(effects.keys):
+        network = None
+    elif network:
+        check_room(len(effects.keys[1].group), width)
     anchor = np.zeros(used.shape)
     anchor[:, dense] = effects.anchor
     values, lows = ({dense[at]: held[at] for at in held} for held in (effects.values, effects.lows))
@@ -77,6 +86,7 @@ def _absorb_sparse(
         left,
         effects.keys,
         effects.level_weights,
+        network,
     )
     if not found:
         return None
@@ -92,7 +102,13 @@ def _absorb_sparse(
     )
 
 
-def _absorb_dense(blocks: Stream[Block], rows_of: RowsOf, used: Mask, keys: list[Key]) -> Absorbed:
+def _too_wide(keys: list[Key]) -> bool:
+    return sum(len(key.group) for key in keys[1:]) > dummies.OTHER_LEVELS
+
+
+def _absorb_dense(
+    blocks: Stream[Block], rows_of: RowsOf, used: Mask, keys: list[Key]
+) -> tuple[Absorbed, Network | None]:
     groups, width = used.shape
     check_room(len(keys[0].group), width)
     codes = all_codes(blocks, keys) if len(keys) > 1 else []
@@ -122,16 +138,18 @@ def _absorb_dense(blocks: Stream[Block], rows_of: RowsOf, used: Mask, keys: list
     scaled = gram * scale[:, :, None] * scale[:, None, :]
     diagonal(scaled)[scale == 0] = 1
     if not ill_conditioned(scaled).any():
-        return Absorbed(effects, spread, Moments(np.zeros_like(anchor), Double(gram)), noise)
+        return Absorbed(
+            effects, spread, Moments(np.zeros_like(anchor), Double(gram)), noise
+        ), network
     effects = effects._replace(lows={at: list(map(np.zeros_like, values[at])) for at in values})
     *sums, squares = _level_sums(blocks, rows_of, effects)
     effects = effects._replace(lows=_level_values(effects.keys, network, sums, squares, 1e-4))
-    del network, sums
+    del sums
     noise += (1e-11 if len(needed) > 1 else 1e-15) * np.sqrt(squares.T)
     typical = _typical_sizes(blocks.map(rows_of), (groups, width))
     sizes = np.minimum(np.sqrt(spread.variation), typical * np.sqrt(spread.weight[:, None]))
     moments = summarise(within(effects), (groups, width), used, centred=True)
-    return Absorbed(effects, spread, moments, noise + _ABSORBED * sizes)
+    return Absorbed(effects, spread, moments, noise + _ABSORBED * sizes), network
 
 
 def _first_pass(

@@ -82,8 +82,9 @@ class Equation(NamedTuple):
 
     @property
     def dummies(self) -> DummyEffects | None:
-        """The effects of dummies that are too many to spell out."""
-        return self.effects.dummies if self.effects else None
+        """The effects of dummies that need not be spelt out."""
+        dummies = self.effects.dummies if self.effects else None
+        return dummies if dummies and dummies.multiplies_out else None
 
     def rows(self, block: Block) -> Rows:
         """The block as the solution sees it: anchored, and with any effects taken out."""

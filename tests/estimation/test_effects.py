@@ -180,7 +180,9 @@ def test_absorbed_and_collinear_terms_are_dropped(any_table, seed, scale, offset
     assert absorbed([x, x / 3 + level / scale], codes)[1].ssr == 0
 
 
-@pytest.fixture(params=["spelt out", "sparse", "sparse, in ranges", "spelt out, in ranges"])
+@pytest.fixture(
+    params=["spelt out", "sparse", "sparse, in ranges", "spelt out, in ranges", "sparse, iterated"]
+)
 def any_dummies(request, monkeypatch):
     if "sparse" in request.param:
         monkeypatch.setattr("olscli.estimation.absorb._SPELT_OUT", 0)
@@ -189,7 +191,9 @@ def any_dummies(request, monkeypatch):
             monkeypatch.setattr(f"olscli.estimation.meat.{name}", value)
         monkeypatch.setattr("olscli.stats.sparse._PENDING", 100)
         monkeypatch.setattr("olscli.stats.sparse._DENSE_CELLS", 1_000)
-    if request.param == "sparse, in ranges":
+    if "iterated" in request.param:
+        monkeypatch.setattr("olscli.estimation.dummies.OTHER_LEVELS", 0)
+    if "sparse," in request.param:
         monkeypatch.setattr("olscli.limits.CELLS", 16 * 40 - ("nearly" not in request.node.name))
     return request.param
 

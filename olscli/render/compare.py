@@ -9,7 +9,7 @@ from olscli.render.account import value_label
 from olscli.render.differences import differences
 from olscli.render.document import Document, Records, Table
 from olscli.render.fit import is_uncentered
-from olscli.render.measures import MEASURES, measured
+from olscli.render.measures import MEASURES, OF_INSTRUMENTS, measured
 from olscli.render.names import Names, names_of
 from olscli.render.numbers import Interval, fixed, probability, share, significant
 from olscli.render.shape import STARS_NOTE, Shape
@@ -19,16 +19,7 @@ from olscli.results.columns import column, keyed, keys
 from olscli.results.compare import Comparison, Form
 from olscli.results.fit import Failure, Summary
 
-_USUAL = (
-    "n",
-    "mean_y",
-    "r_squared",
-    "adj_r_squared",
-    "r_squared_within",
-    "first_stage_f",
-    "overidentification",
-    "tests",
-)
+_USUAL = ("n", "mean_y", "r_squared", "adj_r_squared", "r_squared_within", *OF_INSTRUMENTS, "tests")
 _MOST_MODELS = 500
 
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from olscli.phrases import counted, figure, percent
 from olscli.render.account import details, error_kind
 from olscli.render.document import Document, Heading, Paragraph, Table, stanza
-from olscli.render.measures import MEASURES, SUMS, measured
+from olscli.render.measures import MEASURES, OF_INSTRUMENTS, SUMS, measured
 from olscli.render.names import Names, names_of
 from olscli.render.numbers import count, fixed, percentage, probability, share, significant, trimmed
 from olscli.render.shape import STARS_NOTE, Shape
@@ -157,10 +157,7 @@ def _sums_of_squares(fit: Summary, digits: int) -> Table:
 
 def _measures(fit: Summary, names: Names, shape: Shape) -> str:
     digits, parts = shape.digits, dict[str, str]()
-    if shape.stats is not None:
-        for name, subject, (value,) in measured([fit], [s for s in shape.stats if s != SUMS], ()):
-            parts[names.measure(name, subject)] = MEASURES[name].spell(value, digits)
-    else:
+    if shape.stats is None:
         uncentered = is_uncentered(fit)
         shares = {
             f"{'uncentered ' * uncentered}R²": fit.r_squared,
@@ -169,13 +166,15 @@ def _measures(fit: Summary, names: Names, shape: Shape) -> str:
             "adjusted R²": fit.adj_r_squared,
         }
         parts = {name: share(value, digits) for name, value in shares.items() if value is not None}
-        if shape.paper:  # The first stage has no table of its own there.
-            for term, stage in (fit.first_stage or {}).items():
-                parts[names.measure("first_stage_f", term)] = significant(stage.f, digits)
         parts["σ"] = significant(fit.sigma, digits)
         if not math.isnan(fit.f):
             f = shape.rounded(significant(fit.f, digits))
             parts[f"F({fit.f_df[0]}, {figure(fit.f_df[1])}) = {f}, p"] = probability(fit.f_p)
+    asked = None if shape.stats is None else [name for name in shape.stats if name != SUMS]
+    # In a paper, the instruments have no table of their own.
+    usual = (*OF_INSTRUMENTS, "endogeneity") if shape.paper else ()
+    for name, subject, (value,) in measured([fit], asked, usual):
+        parts[names.measure(name, subject)] = MEASURES[name].spell(value, digits)
     texts = (f"{name} = {shape.rounded(value)}" for name, value in parts.items())
     # Only the terminal keeps a run of spaces.
     gap = "; " if shape.paper else "   "

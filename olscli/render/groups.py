@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from olscli.phrases import counted
 from olscli.render.account import Label, conventions, rows_line, value_label
 from olscli.render.document import Columns, Document, Heading, Paragraph, Table
-from olscli.render.measures import MEASURES, measured
+from olscli.render.measures import MEASURES, OF_INSTRUMENTS, measured
 from olscli.render.names import Names
 from olscli.render.numbers import Number, count, fixed, probability, share, shares, significants
 from olscli.render.shape import STARS_NOTE, Shape
@@ -36,7 +36,7 @@ def groups_document(results: Sequence[Summary | Failure], shape: Shape) -> Docum
     derived = keyed(results, "estimates", "expression")
     for text in keys(derived):
         columns += _term(partial(column, derived, text), text, text, shape)
-    usual = ("r_squared", "first_stage_f", "tests")
+    usual = ("r_squared", *OF_INSTRUMENTS, "tests")
     for name, subject, values in measured(results, shape.stats, usual):
         if name not in ("n", "clusters"):  # Every table of groups has these.
             spell = MEASURES[name].spell

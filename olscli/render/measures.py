@@ -1,19 +1,21 @@
 """The single numbers of a fit that --stats chooses from, under their JSON keys."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from olscli.errors import UsageError
 from olscli.phrases import quoted
-from olscli.render.numbers import Number, count, probability, share, significant
+from olscli.render.numbers import Interval, Number, count, probability, share, significant
 from olscli.results.columns import column, keyed, keys
 
 SUMS = "sums_of_squares"
+OF_INSTRUMENTS = ("first_stage_f", "anderson_rubin", "overidentification")
 
 
 class Measure(NamedTuple):
     label: str
-    spell: Callable[[Any, int], Number] = significant
+    spell: Callable[[Any, int], str] = significant
 
 
 def _count(value: int, _: int) -> Number:
@@ -22,6 +24,14 @@ def _count(value: int, _: int) -> Number:
 
 def _probability(value: float, _: int) -> Number:
     return probability(value)
+
+
+def _anderson_rubin(fit: Any, digits: int) -> str:
+    from olscli.render.instruments import anderson_rubin_text
+
+    if len(fit.anderson_rubin) == 1 and math.isfinite(sum(ends := fit.anderson_rubin[0])):
+        return Interval(*(significant(end, digits) for end in ends))
+    return anderson_rubin_text(fit, digits) or ""
 
 
 MEASURES = {
@@ -36,6 +46,8 @@ MEASURES = {
     "f": Measure("F"),
     "f_p": Measure("p of F", _probability),
     "first_stage_f": Measure("First-stage F, {}"),
+    "anderson_rubin": Measure("Anderson-Rubin set", _anderson_rubin),
+    "endogeneity": Measure("Endogeneity p", _probability),
     "overidentification": Measure("Overidentification p", _probability),
     "tests": Measure("p: {}", _probability),
     "df_explained": Measure("Model df", _count),
@@ -95,7 +107,10 @@ def _values(fits: Sequence[Any], name: str) -> Iterator[Values]:
     elif name == "first_stage_f":
         for term in keys(fits, "first_stage"):
             yield Values(name, term, column(fits, "first_stage", term, "f"))
-    elif name == "overidentification":
+    elif name == "anderson_rubin":
+        sets = enumerate(column(fits, name))
+        yield Values(name, "", [None if ends is None else fits[at] for at, ends in sets])
+    elif name in ("endogeneity", "overidentification"):
         yield Values(name, "", column(fits, name, "p"))
     elif name == "tests":
         found = keyed(fits, name, "hypothesis")

@@ -1,11 +1,11 @@
 """--get and --assert: a result as bare values, and as an exit status."""
 
-import json
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Annotated, Any, NamedTuple, TypedDict
 
+import msgspec
 import typer
 
 from olscli.cli.destination import writing
@@ -78,7 +78,7 @@ def script_of(o: Mapping[str, Any], format_: str, possible: bool) -> Script:
 def _bare(value: object) -> str:
     """A text holds no tab or line end, and an undefined value is null."""
     if not isinstance(value, str):
-        return json.dumps(value)
+        return msgspec.json.encode(value).decode()
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in value)
 
 

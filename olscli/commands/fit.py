@@ -54,9 +54,10 @@ def fit(data: Source, formula: Formulas = None, **options: Unpack[Options]) -> S
 
                 more["tests"] = wald_tests(found, texts(o, "test"))
             if "estimate" in o:
-                from olscli.questions.expressions import derived_estimates
+                from olscli.questions.expressions import derived_estimates, undefined
 
                 more["estimates"] = derived_estimates(found, texts(o, "estimate"))
+                more["notes"] = list(map(undefined, more["estimates"]))
             each.append(summaries(found, sample, more, standardize, o.get("vcov", False), draws))
     return (
         Results(chain.from_iterable(each)) if each[1:] else each[0] if specs[0].by else each[0][0]

@@ -1,5 +1,6 @@
 """Exact derivatives of expressions."""
 
+import math
 from collections.abc import Callable
 
 from olscli.formula.syntax import Node, number
@@ -29,12 +30,13 @@ def total(*terms: Node) -> Node:
     return apply("+", first, *rest) if rest else first
 
 
-def _negative(u: Node) -> Node:
-    return product(constant(-1), u)
-
-
 def _over(u: Node) -> Node:
     return apply("/", ONE, u)
+
+
+def _log_slope(u: Node) -> Node:
+    """1/u, but undefined where the logarithm is."""
+    return apply("if", apply(">", u, ZERO), _over(u), constant(math.nan))
 
 
 def _share(op: str, u: Node, v: Node) -> Node:
@@ -47,7 +49,7 @@ _SLOPES: dict[str, Callable[[Node], Node]] = {
     "I": lambda u: ONE,
     "neg": lambda u: constant(-1),
     "exp": lambda u: apply("exp", u),
-    "log1p": lambda u: _over(total(ONE, u)),
+    "log1p": lambda u: _log_slope(total(ONE, u)),
     "sqrt": lambda u: product(constant(0.5), _over(apply("sqrt", u))),
     "asinh": lambda u: _over(apply("sqrt", total(ONE, product(u, u)))),
     "abs": lambda u: apply("-", apply(">", u, ZERO), apply("<", u, ZERO)),
@@ -72,7 +74,7 @@ def _partial(node: Node, at: int) -> Node:
     if op in _SLOPES:
         return _SLOPES[op](u)
     if op in LOG_UNITS:
-        return product(constant(1 / LOG_UNITS[op]), _over(u))
+        return product(constant(1 / LOG_UNITS[op]), _log_slope(u))
     if op in ("+", "-"):
         return constant(-1) if op == "-" and at else ONE
     if op in ("min", "max"):
@@ -81,7 +83,7 @@ def _partial(node: Node, at: int) -> Node:
     if op == "*":
         return v
     if op == "/":
-        return _negative(apply("/", node, u)) if at else _over(v)
+        return product(constant(-1), apply("/", node, u)) if at else _over(v)
     if at:
         return product(node, apply("log", v))
     less = constant(float(v.value) - 1) if v.op == "number" else apply("-", v, ONE)

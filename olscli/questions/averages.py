@@ -12,24 +12,18 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from olscli.errors import DataError, UsageError
+from olscli.errors import UsageError
 from olscli.estimation.model import Factor, Term
 from olscli.formula.calculus import ZERO, derivative
 from olscli.formula.syntax import Node
 from olscli.formula.variables import CELLS, parts
-from olscli.phrases import listed, quoted
 from olscli.questions.evaluation import evaluate
 from olscli.questions.identified import combinations
-from olscli.questions.variables import Key, Variable, Variables
-from olscli.reading.points import typed_batch
-from olscli.reading.values.kinds import Field
+from olscli.questions.setting import Points, Values
+from olscli.questions.variables import Variable, Variables
 from olscli.sampling.blocks import Block
-from olscli.sampling.expressions import Compiler
-from olscli.sampling.sample import Sample
 from olscli.stats.arrays import Floats, Ints, add_by, ratio
 from olscli.stats.inference import Estimates
-
-Values = Sequence[float] | Sequence[str] | Floats  # numbers, or texts as a user would type them
 
 
 class Setting(NamedTuple):
@@ -38,68 +32,12 @@ class Setting(NamedTuple):
     slope: bool = False  # their derivative in `of`
 
 
-class _Point:
-    """A setting's values, as expressions and categories need them."""
-
-    def __init__(self, sample: Sample, values: Mapping[Variable, Values]) -> None:
-        self.sample, self.size = sample, max(map(len, values.values()), default=1)
-        self.typed = {variable.node.key: given for variable, given in values.items()}
-        self._converted: dict[Key, pl.Series] = {}
-        for variable in values:  # A wrong value is refused even if no term needs it.
-            if variable.categorical and variable.slot is not None:
-                self.codes(Factor(variable.node, variable.slot, True), variable.node)
-            elif (given := self.given(variable.node)) is not None and given.has_nulls():
-                raise UsageError(f"--at needs a value for {variable.name}.")
-
-    def touches(self, node: Node) -> bool:
-        return bool(self.typed) and any(part.key in self.typed for part in parts(node))
-
-    def decides(self, node: Node) -> bool:
-        if node.key in self.typed or not any(parts(node)):
-            return True
-        return node.op not in CELLS and all(map(self.decides, node.args))
-
-    def given(self, node: Node) -> pl.Series | None:
-        if (key := node.key) in self.typed and key not in self._converted:
-            self._converted[key] = self._read(node, self.typed[key])
-        return self._converted.get(key)
-
-    def _read(self, node: Node, values: Values) -> pl.Series:
-        if not isinstance(values[0], str):
-            return pl.Series(values, dtype=pl.Float64)
-        field, reading = Field(node.name, self.sample.plan.kind(node)), self.sample.dataset.reading
-        texts = [{node.name: str(value)} for value in values]
-        return typed_batch(texts, [field], reading.date_format).frame[field.id]
-
-    def numbers(self, node: Node) -> Floats:
-        if node.op == "number":
-            return np.array([float(node.value)])
-        return evaluate(node, self.given, self.sample.plan.kind).to_numpy()
-
-    def codes(self, factor: Factor, form: Node) -> Ints:
-        levels = self.sample.levels[factor.slot]
-        if not self.decides(form):
-            raise UsageError(f"Set every column of {factor.name}, or none of them.")
-        labels = self.typed.get(form.key)
-        if labels is None:
-            labels = evaluate(form, self.given, self.sample.plan.kind, Compiler.label).to_list()
-        known: dict[str, int | None] = {name: at for at, name in enumerate(levels.names())}
-        for label in set(map(str, labels)) - known.keys():
-            if (level := levels.level_of(label)) is None:
-                raise DataError(
-                    f"{factor.name} has no level {quoted(label)}. Its levels are "
-                    f"{listed(levels.names())}."
-                )
-            known[label] = level
-        return np.array([known[str(label)] for label in labels])
-
-
 class _Product(NamedTuple):
     """Numbers whose product is averaged, within each cell of some categories."""
 
     nodes: list[Node]
     categories: list[Factor]
-    point: tuple[_Point, int] | None  # if the numbers depend on one
+    point: tuple[Points, int] | None  # if the numbers depend on one
 
     @property
     def key(self) -> object:
@@ -117,7 +55,7 @@ class _Part(NamedTuple):
 class Averages(Variables):
     def rows(self, settings: Sequence[Setting]) -> list[Floats]:
         """For each setting, the weighted mean rows as (groups, points, columns)."""
-        points = [_Point(self.sample, setting.values) for setting in settings]
+        points = [Points(self.sample, setting.values) for setting in settings]
         starts = {c.term: at for at, c in reversed([*enumerate(self.fit.design.columns[:-1])])}
         pieces = [
             [
@@ -157,7 +95,7 @@ class Averages(Variables):
             if (slope := derivative(node, setting.of.node)) != ZERO:
                 yield [*nodes[:at], slope, *nodes[at + 1 :]]
 
-    def _part(self, start: int, term: Term, nodes: list[Node], point: _Point) -> _Part:
+    def _part(self, start: int, term: Term, nodes: list[Node], point: Points) -> _Part:
         nodes = [factor for node in nodes for factor in self._multiplied(node, point)]
         free = [node for node in nodes if not point.decides(node)]
         scale = reduce(operator.mul, (point.numbers(n) for n in nodes if n not in free), np.ones(1))
@@ -175,7 +113,7 @@ class Averages(Variables):
         each = [(point, at) for at in range(point.size)] if mixed else [None]
         return _Part(columns, scale, [_Product(free, categories, at) for at in each])
 
-    def _multiplied(self, node: Node, point: _Point) -> list[Node]:
+    def _multiplied(self, node: Node, point: Points) -> list[Node]:
         whole = node.key in point.typed or (node.key in self.slots and not point.touches(node))
         if whole or node.op not in ("*", "I"):
             return [node]
@@ -212,7 +150,7 @@ class Averages(Variables):
         means = (ratio(total.reshape(groups, -1), weight) for total in totals)
         return known | dict(zip(wanted, means, strict=True))
 
-    def _values(self, node: Node, block: Block, at: tuple[_Point, int] | None) -> Floats:
+    def _values(self, node: Node, block: Block, at: tuple[Points, int] | None) -> Floats:
         def given(part: Node) -> pl.Series | None:
             if at and at[0].touches(part):
                 values = at[0].given(part)

@@ -1,13 +1,16 @@
 """Telling a dummy, or a square made beforehand, from its values."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from olscli.estimation.fit import Fit
 from olscli.estimation.model import Factor
 from olscli.sampling.blocks import Block
 from olscli.sampling.sample import Sample
+from olscli.stats.arrays import Floats
 
-# A square may have been rounded when it was saved: by this share of its largest value.
+# A square may have been rounded when it was saved, by this share.
 _ROUNDED = 2e-4
 
 
@@ -24,41 +27,46 @@ def is_dummy(fit: Fit, sample: Sample, column: int) -> bool:
 def is_binary(sample: Sample, slot: int) -> bool:
     """Whether a number is 0 in some rows and 1 in the others."""
 
-    def others(block: Block) -> int:
-        values = block.values[slot]
-        return int(np.count_nonzero((values > 0) & (values < 1)))
+    def between(block: Block) -> bool:
+        return bool(((block.values[slot] > 0) & (block.values[slot] < 1)).any())
 
-    if (sample.tally.low[slot], sample.tally.high[slot]) != (0, 1):
-        return False
-    return not any(b.map(others).reduce(max) for b in (sample.blocks.first(), sample.blocks))
+    ends = sample.tally.low[slot], sample.tally.high[slot]
+    return ends == (0, 1) and not _anywhere(sample, between)
 
 
 def squares(fit: Fit, sample: Sample) -> dict[Factor, tuple[Factor, float]]:
     """The columns that are c·x² for another regressor x, each with its x and c."""
-    numbers = [f for f in fit.model.factors if not f.categorical]
-    slots, found = [f.slot for f in numbers], {}
-    low, high = sample.tally.low[slots], sample.tally.high[slots]
-    top = np.maximum(low**2, high**2)
-    candidates = [at for at, f in enumerate(numbers) if f.node.op == "column" and low[at] >= 0]
-    if not candidates or len(numbers) < 2:
+    low, high, found = sample.tally.low, sample.tally.high, {}
+    numbers = [f for f in fit.model.factors if not f.categorical and low[f.slot] < high[f.slot]]
+    candidates = [f for f in numbers if f.node.op == "column" and low[f.slot] >= 0]
+    if not (candidates and numbers[1:]):
         return {}
-    block = next(iter(sample.blocks))
-    some = np.array([block.values[slot][:: len(block.ids) // 100 + 1] for slot in slots])
-    # A dummy is its own square.
-    varied = np.flatnonzero(((some > low[:, None]) & (some < high[:, None])).any(axis=1)).tolist()
-    shares = some[varied] ** 2 / top[varied, None]
-    for at in set(candidates) & set(varied):
-        close = np.abs(shares - some[at] / high[at]).max(axis=1) <= _ROUNDED
-        for base in (varied[i] for i in np.flatnonzero(close) if varied[i] != at):
-            scale = float(high[at] / top[base])
-            if _farthest(sample, slots[at], slots[base], scale) <= _ROUNDED * high[at]:
-                found[numbers[at]] = numbers[base], scale
+    block, slots = next(iter(sample.blocks)), [f.slot for f in numbers]
+    some = block.take(slice(0, None, len(block.ids) // 100 + 1))
+    top = np.maximum(low[slots] ** 2, high[slots] ** 2)
+    shares = np.array([some.values[slot] for slot in slots]) ** 2 / top[:, None]
+    for square in candidates:
+        values, most = some.values[square.slot], high[square.slot]
+        for at in np.flatnonzero(np.abs(shares - values / most).max(axis=1) <= _ROUNDED):
+            base, scale = numbers[at], float(most / top[at])
+            if base != square and _is_square(sample, square.slot, base.slot, scale, values):
+                found[square] = base, scale
                 break
     return {square: of for square, of in found.items() if of[0] not in found}
 
 
-def _farthest(sample: Sample, square: int, base: int, scale: float) -> float:
-    def gap(block: Block) -> float:
-        return float(np.abs(block.values[square] - scale * block.values[base] ** 2).max())
+def _is_square(sample: Sample, square: int, base: int, scale: float, some: Floats) -> bool:
+    """Neither one huge value nor a narrow range may make all the gaps look small."""
+    span, typical = sample.tally.high[square] - sample.tally.low[square], np.median(some)
 
-    return sample.blocks.map(gap).reduce(max)
+    def differs(block: Block) -> bool:
+        values = block.values[square]
+        gaps = np.abs(values - scale * block.values[base] ** 2)
+        return bool((gaps > _ROUNDED * np.minimum(values + typical, span)).any())
+
+    return not (_anywhere(sample, differs) or is_binary(sample, square))
+
+
+def _anywhere(sample: Sample, test: Callable[[Block], bool]) -> bool:
+    """The first rows usually settle it."""
+    return any(blocks.map(test).reduce(max) for blocks in (sample.blocks.first(), sample.blocks))

@@ -1,5 +1,6 @@
 """Expressions of a fit's coefficients, and their errors by the delta method."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -15,6 +16,7 @@ from olscli.phrases import listed, quoted
 from olscli.questions.account import estimate_records
 from olscli.questions.evaluation import evaluate
 from olscli.questions.naming import Naming, resolved
+from olscli.results import Note
 from olscli.results.fit import Derived
 from olscli.stats import inference
 from olscli.stats.inference import Estimates
@@ -76,9 +78,15 @@ def derived_estimates(fit: Fit, texts: Sequence[str]) -> list[list[Derived]]:
     return [found[start : start + len(texts)] for start in range(0, len(found), len(texts))]
 
 
+def undefined(estimates: Sequence[Derived]) -> list[Note]:
+    texts = [each.expression for each in estimates if math.isnan(each.estimate)]
+    why = "it is undefined at these coefficients, or needs one that is missing"
+    return [Note("undefined", f"No estimate for {listed(texts)}: {why}.")] if texts else []
+
+
 def _single(coefficients: Coefficients, text: str) -> Node:
     node = coefficients.read(text)
-    if any(part.op in STEPS for part in node.walk()):
+    if any(part.op in (*STEPS, "if", "text") for part in node.walk()):
         raise UsageError(
             f"--estimate takes a smooth expression, such as 'a + b' or 'a / b', not "
             f"{quoted(text)}. For a hypothesis, use --test."

@@ -1,14 +1,13 @@
 """`margins`: the mean, over the rows, of each variable's slope or change from its reference."""
 
 import re
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec.structs import asdict
 
-from olscli.errors import UsageError
+from olscli.errors import DataError, UsageError
 from olscli.estimation.fit import Fit
 from olscli.formula.terms import LOG_UNITS
 from olscli.phrases import figure, listed, quoted
@@ -17,8 +16,9 @@ from olscli.questions.averages import Averages, Setting
 from olscli.questions.identified import combinations
 from olscli.questions.naming import Naming, cut
 from olscli.questions.points import point_of, shown
+from olscli.questions.setting import Points, Values
 from olscli.questions.variables import Variable
-from olscli.results import Note
+from olscli.results import Note, distinct_notes
 from olscli.results.fit import Failure
 from olscli.results.margins import Margin, Margins
 from olscli.sampling.sample import Sample
@@ -46,36 +46,35 @@ class Contrast(NamedTuple):
 def effects(
     averages: Averages, asked: Sequence[tuple[Variable, Point]]
 ) -> tuple[list[Contrast], Estimates]:
-    """Of each variable at its point. A category's reference level is among them, as zero."""
+    """Of each variable at its point. The reference level is among them, as zero."""
     fit, contrasts, weights = averages.fit, list[Contrast](), list[Floats]()
+    absorbed = {variable: averages.absorbed(variable) for variable in dict(asked)}
     for (variable, point), rows in zip(asked, averages.rows([*map(_setting, asked)]), strict=True):
         levels: Sequence[int | None] = [None]
         if variable.levels:
-            levels = range(not variable.categorical, len(variable.levels))
+            levels = range(len(variable.levels))
             start = rows[np.arange(len(rows)), _references(fit, variable)]
             with np.errstate(invalid="ignore"):
-                rows = (rows - start[:, None])[:, not variable.categorical :]
+                rows = rows - start[:, None]
         contrasts += [Contrast(variable, level, point) for level in levels]
-        # Another value of it would bring another fixed effect, which has no estimate.
-        weights.append(rows * np.nan if _absorbed(averages, variable) else rows)
+        weights.append(np.where(absorbed[variable][:, None, None], np.nan, rows))
     return contrasts, combinations(fit, np.concatenate(weights, axis=1))
 
 
 def _setting(asked: tuple[Variable, Point]) -> Setting:
     variable, point = asked
-    levels = variable.levels if variable.categorical else variable.levels and (0.0, 1.0)
-    values = {other: [value] * len(levels or [0]) for other, value in point.items()}
-    return Setting(values | ({variable: levels} if levels else {}), variable, not levels)  # type: ignore[arg-type]
+    size = len(variable.levels) if variable.levels else 1
+    values: dict[Variable, Values] = {other: [value] * size for other, value in point.items()}
+    if variable.levels:
+        values[variable] = variable.levels if variable.categorical else (0.0, 1.0)
+    return Setting(values, variable, slope=not variable.levels)
 
 
 def _references(fit: Fit, variable: Variable) -> Ints:
-    known = variable.categorical and variable.slot is not None
-    return fit.references[variable.slot or 0] if known else np.zeros(len(fit.n), int)
-
-
-def _absorbed(averages: Averages, variable: Variable) -> bool:
-    keys = (averages.sample.plan.keys[slot] for slot in averages.fit.model.absorb.values())
-    return any(variable.node.key == part.key for key in keys for part in (key, *key.args))
+    """In each group, the level that a change starts from."""
+    if variable.categorical and variable.slot is not None:
+        return fit.references[variable.slot]
+    return np.zeros(len(fit.n), int)
 
 
 def margins(
@@ -97,7 +96,7 @@ def margins(
         key=lambda at: (places[contrasts[at].variable], contrasts[at].level),
     )
     labels = [(c.name, {v.name: shown(str(x)) for v, x in c.point.items()}) for c in contrasts]
-    notes = [*averages.notes, *_extrapolations(sample, points)]
+    notes = averages.notes + distinct_notes(n for p in points for n in _extrapolations(sample, p))
     references = {variable: _references(fit, variable).tolist() for variable in chosen}
 
     def own(group: int) -> list[Margin]:
@@ -159,22 +158,26 @@ def _chosen(averages: Averages, texts: Sequence[str]) -> dict[Variable, list[int
 
 
 def _point(averages: Averages, text: str) -> Point:
-    point = point_of(text, lambda name: averages.variable(name).name)
-    return {averages.variable(name): value for name, value in point.items()}
+    typed = point_of(text, lambda name: averages.variable(name).name)
+    point = {averages.variable(name): value for name, value in typed.items()}
+    values = Points(averages.sample, {variable: [value] for variable, value in point.items()})
+    for factor, form in averages.forms.items():
+        if (
+            not factor.categorical
+            and values.decides(form)
+            and not np.isfinite(values.numbers(form))
+        ):
+            raise DataError(f"--at {text}: {factor.name} is infinite or undefined there.")
+    return point
 
 
-def _extrapolations(sample: Sample, points: Sequence[Point]) -> list[Note]:
-    outside = {}
-    for variable, value in (pair for point in points for pair in point.items()):
+def _extrapolations(sample: Sample, point: Point) -> Iterator[Note]:
+    for variable, value in point.items():
         if variable.slot is not None and not variable.categorical:
             low, high = sample.tally.low[variable.slot], sample.tally.high[variable.slot]
-            with suppress(ValueError):
-                if not low <= float(value) <= high:
-                    outside[variable.name] = f"{figure(low)} to {figure(high)}"
-    return [
-        Note("extrapolation", f"This extrapolates: in the data, {name} runs from {span}.")
-        for name, span in outside.items()
-    ]
+            if not low <= Points(sample, {variable: [value]}).numbers(variable.node)[0] <= high:
+                span = f"{variable.name} runs from {figure(low)} to {figure(high)}"
+                yield Note("extrapolation", f"This extrapolates: in the data, {span}.")
 
 
 def _unknown(listing: list[Margin]) -> list[Note]:

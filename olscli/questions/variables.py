@@ -1,6 +1,9 @@
 """The variables of a fit: what its regressors are made of."""
 
+from functools import cache, partial
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from olscli.errors import UsageError
 from olscli.estimation.fit import Fit
@@ -12,7 +15,9 @@ from olscli.phrases import figure, listed, quoted
 from olscli.questions.dummies import is_binary, squares
 from olscli.questions.naming import Naming
 from olscli.results import Note
+from olscli.sampling.blocks import Block
 from olscli.sampling.sample import Sample
+from olscli.stats.arrays import Floats, Mask
 
 Key = tuple[Any, ...]
 
@@ -32,6 +37,7 @@ class Variables:
 
     def __init__(self, fit: Fit, sample: Sample) -> None:
         self.fit, self.sample = fit, sample
+        self.is_binary = cache(partial(is_binary, sample))
         # Each factor as an expression of the variables.
         self.forms = {f: lags_inside(f.node) for term in fit.model.terms for f in term}
         self.squares = squares(fit, sample)
@@ -66,7 +72,7 @@ class Variables:
 
     def _number(self, node: Node) -> Variable:
         slot = self.slots[node.key]
-        return Variable(node, node.name, slot, ("0", "1") if is_binary(self.sample, slot) else None)
+        return Variable(node, node.name, slot, ("0", "1") if self.is_binary(slot) else None)
 
     def variable(self, text: str) -> Variable:
         if (name := self.naming.find(text)) is None:
@@ -88,6 +94,26 @@ class Variables:
         """The other variables in the terms that it enters."""
         keys = set[Key]().union(*(self._inside[f] for term in self.terms(variable) for f in term))
         return [other for other in self.variables if other != variable and other.node.key in keys]
+
+    def absorbed(self, variable: Variable) -> Mask:
+        """The groups in which it is the same throughout each level of some fixed effect.
+
+        A term of its own is then dropped as collinear. This tells when it has none, as in a:b.
+        """
+        found, slot = np.zeros(len(self.fit.n), bool), variable.slot
+        if slot is None or not self.fit.absorbed or any(len(t) == 1 for t in self.terms(variable)):
+            return found
+        for key in (self.sample.keys[at] for at in self.fit.model.absorb.values()):
+
+            def add(extremes: Floats, block: Block, at: int = key.slot) -> None:
+                values = 1.0 * (block.codes if variable.categorical else block.values)[slot]
+                np.fmax.at(extremes[0], block.codes[at], values)
+                np.fmax.at(extremes[1], block.codes[at], -values)
+
+            start = partial(np.full, (2, len(key.group)), -np.inf)
+            high, low = self.sample.blocks.fold(start, add, np.maximum)
+            found |= np.bincount(key.group[high > -low], minlength=len(found)) == 0
+        return found
 
     @property
     def notes(self) -> list[Note]:

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Callable
 
-from olscli.phrases import figure
 from olscli.render.account import details, error_kind
 from olscli.render.document import Document, Heading, Paragraph, Records, Table
 from olscli.render.fit import equation
+from olscli.render.numbers import trimmed
 from olscli.results import INTERCEPT
 from olscli.results.explain import Explanation
 
@@ -20,7 +20,7 @@ def explain_document(result: Explanation, digits: int) -> Document:
         *map(Paragraph, result.remarks),
     ]
     if result.steps is not None:
-        document += _work(result, lambda value: figure(value, digits + 2))
+        document += _work(result, lambda value: trimmed(value, digits + 2))
     return document
 
 
@@ -128,7 +128,7 @@ def _board(result: Explanation, has_x: bool, constant: bool, show: Callable[[flo
         values = [row[name] for row in table]
         values.append(sum(w * value for w, value in zip(weights, values, strict=True)))
         noise = 1e-11 * max(map(abs, values))
-        columns.append([figure(value if abs(value) > noise else 0) for value in values])
+        columns.append([trimmed(value if abs(value) > noise else 0) for value in values])
     if result.weights is not None:
         columns.append([*map(show, weights), show(sum(weights))])
     labels = [*map(str, range(1, len(table) + 1)), "Σ"]

@@ -128,6 +128,7 @@ def test_what_is_undefined_has_no_number():
         [False, True, False],
         [True, True, False],
     ]
+    assert "No estimate for 'log(-abs(a))'" in fits[0].notes[-1].message
     assert [math.isnan(fit.tests[0].p) for fit in fits] == [False, True]
 
 

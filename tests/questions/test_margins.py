@@ -123,9 +123,15 @@ def test_a_square_made_beforehand_moves_with_its_column(scale):
     assert [note.code for note in found.notes] == ["square"]
 
 
-def test_a_column_that_is_nearly_a_square_is_left_alone():
-    frame = FRAME.with_columns(asq=A**2 + (np.arange(len(A)) == 77))
-    assert list(estimates(frame, "y ~ a + asq")) == ["a", "asq"]
+ONE_ROW = np.arange(len(A)) == 77
+
+
+@pytest.mark.parametrize(
+    ("a", "other"),
+    [(A, A**2 + ONE_ROW), (A + 1e9, B + 1e9), (A + 1e7 * ONE_ROW, B + 1e7 * ONE_ROW)],
+)
+def test_a_column_that_only_looks_like_a_square_is_left_alone(a, other):
+    assert list(estimates({"y": Y, "a": a, "other": other}, "y ~ a + other")) == ["a", "other"]
 
 
 @pytest.mark.parametrize(
@@ -138,8 +144,11 @@ def test_a_column_that_is_nearly_a_square_is_left_alone():
         ("y ~ b + d*region", {"where": "d == 0 or region != 'east'"}, ["b"]),
         ("y ~ a*large | firm", {}, ["a"]),
         ("y ~ a:region | region", {}, ["a"]),
+        ("y ~ a:large | w + firm", {}, ["a"]),
+        ("y ~ a:large | w", {}, ["a", "large"]),
         ("y ~ b + C(w):large | firm", {"ref": "w=2", "term": "b,large"}, ["b"]),
         ("y ~ b + sqrt(w - 1)", {}, ["b"]),
+        ("y ~ z + log(a + b)", {"at": "a=-1"}, ["z"]),
     ],
 )
 def test_what_the_data_cannot_identify_has_no_number(model, options, known):
@@ -157,6 +166,7 @@ def test_what_the_data_cannot_identify_has_no_number(model, options, known):
         (["--at", "z=1"], 2, "'z' is not one of"),
         (["--at", "a"], 2, "pairs such as"),
         (["--at", "a=old"], 2, "needs a number"),
+        (["--at", "a=inf"], 1, "infinite or undefined"),
         (["--at", "a="], 2, "needs a"),
         (["--at", "a=1,A=2"], 2, "twice"),
         (["--at", "region=mars", "--term", "a"], 1, "no level 'mars'"),

@@ -145,7 +145,8 @@ def entangled(subject: Subject, slopes: Slopes, at: int) -> Effect:
             f"change with {names} held fixed, so read them together, as olscli margins does."
         )
     variable = slopes.variable(factor)
-    first = all(subject.position[t] > at or len(t) > 1 for t in related)
+    earlier = (t[0] for t in related if len(t) == 1 and subject.position[t] < at)
+    first = all(slopes.variable(other) != variable for other in earlier)
     asked = name if factor.categorical or not variable else variable.name
     if first and variable and (mean := slopes.found.get((asked, None))):
         what = "gap in {} for {}" if variable.levels else "slope of {} on {}"

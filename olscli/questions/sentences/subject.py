@@ -4,7 +4,6 @@ from olscli.estimation.fit import Fit
 from olscli.estimation.model import Factor, Term
 from olscli.formula.variables import CELLS, parts
 from olscli.questions.averages import Averages
-from olscli.questions.dummies import is_binary
 from olscli.questions.sentences.wording import Interval, Outcome, Step, step_in
 from olscli.reading.values.kinds import Kind
 from olscli.results.fit import Summary
@@ -20,7 +19,7 @@ class Subject:
     def __init__(self, fit: Fit, sample: Sample, summary: Summary) -> None:
         self.fit, self.sample, self.summary = fit, sample, summary
         self.averages, y = Averages(fit, sample), fit.model.y
-        self.y = Outcome(y.node, is_binary(sample, y.slot), summary.level)
+        self.y = Outcome(y.node, self.averages.is_binary(y.slot), summary.level)
         self.position = {column.term: at for at, column in enumerate(fit.design.columns[:-1])}
         self._cells = {
             factor: {part.key for part in parts(form) if part.op in CELLS}
@@ -50,7 +49,7 @@ class Subject:
         if factor.categorical:
             names = self.fit.design.labels[factor.slot]
             return [names[levels[factor.slot]], self.start(factor)]
-        return ["1", "0"] * is_binary(self.sample, factor.slot)
+        return ["1", "0"] * self.averages.is_binary(factor.slot)
 
     def start(self, factor: Factor) -> str:
         """Where the factor's columns are all zero."""

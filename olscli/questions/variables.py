@@ -111,7 +111,7 @@ class Variables:
                 np.fmax.at(extremes[1], block.codes[at], -values)
 
             start = partial(np.full, (2, len(key.group)), -np.inf)
-            high, low = self.sample.blocks.fold(start, add, np.maximum)
+            high, low = self.sample.blocks.fold(start, add, lambda a, b: np.fmax(a, b))
             found |= np.bincount(key.group[high > -low], minlength=len(found)) == 0
         return found
 

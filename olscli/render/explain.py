@@ -123,7 +123,7 @@ def _board(result: Explanation, has_x: bool, constant: bool, show: Callable[[flo
 
     table = [cells(row) for row in result.deviations or []]
     weights = [row.get("weight", 1.0) for row in result.deviations or []]
-    columns = []
+    columns: list[list[str]] = []
     for name in table[0]:
         values = [row[name] for row in table]
         values.append(sum(w * value for w, value in zip(weights, values, strict=True)))

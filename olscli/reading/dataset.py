@@ -1,41 +1,29 @@
 """All the input files as one table, with columns matched by name."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import chain, groupby
-from typing import Literal, NamedTuple, TypeVar
+from typing import Literal, TypeVar
 
-import numpy as np
 import polars as pl
 
 from olscli.errors import DataError
-from olscli.parallel import in_order
+from olscli.reading.gathering import gathered
 from olscli.reading.guesses import Complain, Decided, Guesses, Misfit, Overturned
 from olscli.reading.names import Wanted, encoding_advice
-from olscli.reading.reader import Batch, Kept, Reader, Task
+from olscli.reading.reader import Batch, Findings, Kept, Reader, Task
 from olscli.reading.sources import LINE_BITS, Frame, Source, find_sources
-from olscli.reading.table import TOTALS_NOTE, id_array
-from olscli.reading.values.clues import Clues, Question, Topic
+from olscli.reading.table import TOTALS_NOTE
+from olscli.reading.values.clues import Question, Topic
 from olscli.reading.values.kinds import Field, Kind, sampled, stored_kind, tally
 from olscli.reading.values.missing import Missing
-from olscli.results import Note, distinct_notes
+from olscli.results import Note
 from olscli.spec import Data, Reading
 
 T = TypeVar("T")
 Whole = bool | Literal["lines"]
 
-# Files up to this size are read several to a task, and their rows joined into one batch.
-SMALL_BYTES = 1 << 17
-_FILES_JOINED = 32
+# Lines above the data are held in memory from a pipe, up to this many; then it is copied.
 _DEEP_LINE = 10_000
-
-
-class Findings(NamedTuple):
-    """What a pass learns about the files themselves."""
-
-    clues: Clues
-    notes: list[Note]
-    encodings: dict[str, str]  # the first file in each
 
 
 class Dataset:
@@ -55,7 +43,7 @@ class Dataset:
         self.names = self.first.names
         self._held = {sources[0]: self.first}  # so that no pipe is opened twice
         # Of the last pass:
-        self.findings = Findings(Clues(), [], {})
+        self.findings = Findings()
         self.notes: list[Note] = []
         self.totals_rows = 0
         self._numeric: list[str] = []
@@ -109,7 +97,6 @@ class Dataset:
         return "" if self.reading.encoding else next(filter(None, found), "")
 
     def open(self, source: Source) -> Reader:
-        source.check_unchanged()
         return Reader(source, self.reading, self.wanted)
 
     def source_of(self, row_id: int) -> Source:
@@ -134,7 +121,7 @@ class Dataset:
         `whole` also keeps every column's cells; with "lines", a batch may have the rows' own text
         instead. `complain` is told what would be refused.
         """
-        self.findings = findings = Findings(Clues(), [], {})
+        self.findings = findings = Findings()
         yield from self._pass(fields, work, whole, findings, strict=complain is None)
         if not self._part:
             self.conclude(fields, [findings], complain)
@@ -143,11 +130,10 @@ class Dataset:
         self, fields: Sequence[Field], parts: Sequence[Findings], complain: Complain | None = None
     ) -> None:
         """Apply the rules that need every row, given the findings of each part of a pass."""
-        clues, notes = Clues(), distinct_notes(note for part in parts for note in part.notes)
+        self.findings = Findings()
         for part in parts:
-            clues.merge(part.clues)
-        encodings = {name: file for part in parts[::-1] for name, file in part.encodings.items()}
-        self.findings = Findings(clues, notes, encodings)
+            self.findings.merge(part)
+        clues, notes = self.findings.clues, list(self.findings.notes)
         self._numeric = [f.name for f in fields if f.is_amount]
         self.totals_rows = sum(note.code == TOTALS_NOTE for note in notes)
         self.notes = notes + self._guesses.conclude(clues, self._can_reread, complain)
@@ -160,51 +146,25 @@ class Dataset:
         findings: Findings,
         strict: bool,
     ) -> Iterator[T]:
-        def tasks(source: Source) -> Iterator[Callable[[], _Made]]:
+        def checked(task: Task) -> tuple[Batch, Findings]:
+            batch, found = task()
+            self._guesses.refuse_misfits(found.clues)
+            return batch, found
+
+        def tasks(source: Source) -> Iterator[Task]:
             reader = self._reader(source)
-            for task in reader.tasks(
-                fields, self.decided.choices, self._kept(reader, fields, whole)
-            ):
-                yield partial(make, reader, task)
+            kept = self._kept(reader, fields, whole)
+            for task in reader.tasks(fields, self.decided.choices, kept):
+                yield partial(checked, task) if strict else task
             source.check_unchanged()
 
-        def make(reader: Reader, task: Task) -> _Made:
-            batch, clues = task()
-            if strict:
-                self._guesses.refuse_misfits(clues)
-            table = reader.table
-            encodings = {table.encoding: reader.source.name} if table.encoding else {}
-            return batch, Findings(clues, list(table.notes), encodings)
-
-        def run(makers: Iterable[Callable[[], _Made]]) -> tuple[list[T], list[Findings]]:
-            made = [make() for make in makers]
-            return [work(b) for b in _joined([batch for batch, _ in made])], [f for _, f in made]
-
-        def runs() -> Iterator[Callable[[], tuple[list[T], list[Findings]]]]:
-            for small, group in groupby(self.sources, _is_small):
-                sources = list(group)
-                if small and len(sources) > 1:
-                    for at in range(0, len(sources), _FILES_JOINED):
-                        yield partial(run, chain(*map(tasks, sources[at : at + _FILES_JOINED])))
-                else:
-                    yield from (partial(run, [m]) for source in sources for m in tasks(source))
-
-        notes: dict[Note, None] = {}
-        for results, parts in in_order(runs()):
-            for part in parts:
-                findings.clues.merge(part.clues)
-                notes |= dict.fromkeys(part.notes)
-                for encoding, file in part.encodings.items():
-                    findings.encodings.setdefault(encoding, file)
-            yield from results
-        findings.notes.extend(notes)
+        return gathered(self.sources, tasks, work, findings)
 
     def _reader(self, source: Source) -> Reader:
         if source not in self._held and _is_pipe(source):
             self._held[source] = self.open(source)
-        reader = self._held.get(source)
         source.check_unchanged()
-        return reader or self.open(source)
+        return self._held.get(source) or self.open(source)
 
     def _can_reread(self) -> bool:
         return all(self._reader(s).table.repeatable for s in self.sources if _is_pipe(s))
@@ -219,7 +179,7 @@ class Dataset:
 
         fields = [Field(name, Kind.TEXT, label=True) for name in names]
         total = [tally(pl.Series(dtype=pl.String))] * len(names)
-        for part in self._pass(fields, work, False, Findings(Clues(), [], {}), strict=False):
+        for part in self._pass(fields, work, False, Findings(), strict=False):
             total = [sampled(*pair) for pair in zip(total, part, strict=True)]
         return dict(zip(names, total, strict=True))
 
@@ -227,10 +187,8 @@ class Dataset:
         """Where a file has the first file's columns, if whole rows are wanted."""
         ours, theirs = self.names.distinct, reader.names.distinct
         if ours == theirs:
-            table = reader.table
-            alike = table.separator == self.first.table.separator and len(table.columns) == len(
-                ours
-            )
+            table, first = reader.table, self.first.table
+            alike = table.separator == first.separator and len(table.columns) == len(ours)
             return Kept(list(range(len(ours))) if whole else [], whole == "lines" and alike)
         needed = ours if whole else [field.name for field in fields]
         try:
@@ -242,34 +200,5 @@ class Dataset:
         return Kept(order if whole else [])
 
 
-_Made = tuple[Batch, Findings]
-
-
 def _is_pipe(source: Source) -> bool:
     return source.state is None and not isinstance(source, Frame)
-
-
-def _is_small(source: Source) -> bool:
-    return bool(source.state and source.state[0] <= SMALL_BYTES)
-
-
-def _joined(batches: list[Batch]) -> Iterator[Batch]:
-    """Each run of batches whose columns have the same types, as one."""
-
-    def types(batch: Batch) -> list[pl.DataType]:
-        return [cells.dtype for cells in (*batch.frame, *batch.raw.values(), *batch.original)]
-
-    def join(*parts: pl.Series) -> pl.Series:
-        return pl.concat(parts, rechunk=True)
-
-    for _, group in groupby(batches, types) if len(batches) > 1 else [(None, iter(batches))]:
-        frames, raws, ids, originals = zip(*group, strict=True)
-        if len(frames) == 1:
-            yield Batch(frames[0], raws[0], ids[0], originals[0])
-        else:
-            yield Batch(
-                pl.concat(frames, rechunk=True),
-                {name: join(*(raw[name] for raw in raws)) for name in raws[0]},
-                np.concatenate([id_array(part) for part in ids]),
-                list(map(join, *originals)),
-            )

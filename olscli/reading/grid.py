@@ -78,8 +78,9 @@ class Grid(LaidOut):
             recent = next(islice(reversed(body), ROWS_AFTER_GAP - 1, None), 0)
             if line - recent > ROWS_AFTER_GAP or self._may_intrude(line):
                 row = self._row(line)
-                self.check_row(row, self._upward(body), suspect=True)
-                if reason := self.skip_reason(row):
+                reason = self.skip_reason(row)
+                self.check_row(row, self._upward(body), suspect=not reason)
+                if reason:
                     skipped.setdefault(reason, []).append(row)
                     continue
             body.append(line)

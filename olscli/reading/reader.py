@@ -17,6 +17,7 @@ from olscli.reading.values.cells import Choice, Conventions, Converter
 from olscli.reading.values.clues import Clues, Question, Topic
 from olscli.reading.values.kinds import Field, Kind, kind_of
 from olscli.reading.values.missing import Missing
+from olscli.results import Note
 from olscli.spec import Reading
 
 _COLUMNS_ASKED = 100  # about the decimal mark
@@ -36,7 +37,21 @@ class Kept(NamedTuple):
     verbatim: bool = False  # whether their own text may stand for the cells
 
 
-Task = Callable[[], tuple[Batch, Clues]]
+class Findings:
+    """What a pass learns about the files themselves."""
+
+    def __init__(self) -> None:
+        self.clues = Clues()
+        self.notes: dict[Note, None] = {}  # in order, and each once
+        self.encodings: dict[str, str] = {}  # the first file in each
+
+    def merge(self, later: "Findings") -> None:
+        self.clues.merge(later.clues)
+        self.notes |= later.notes
+        self.encodings = later.encodings | self.encodings
+
+
+Task = Callable[[], tuple[Batch, Findings]]
 
 
 class Reader:
@@ -74,7 +89,7 @@ class Reader:
             if not field.is_amount:
                 typed.pop(self.names.position(field.name), None)
 
-        def batch(piece: Piece) -> tuple[Batch, Clues]:
+        def batch(piece: Piece) -> tuple[Batch, Findings]:
             lines = piece.verbatim() if kept.verbatim else None
             types: Types
             if whole := kept.positions and lines is None:
@@ -92,12 +107,20 @@ class Reader:
             raw = {name: column.cells for name, column in columns.items()}
             original = [self._series(cells, at) for at in kept.positions] if whole else []
             original += [] if lines is None else [lines]
-            return Batch(pl.DataFrame(converted), raw, cells.ids, original), converter.clues
+            return Batch(pl.DataFrame(converted), raw, cells.ids, original), self._found(
+                converter.clues
+            )
 
         for piece in self.table.pieces(
             list(range(len(self.table.columns))) if kept.positions else used
         ):
             yield partial(batch, piece)
+
+    def _found(self, clues: Clues) -> Findings:
+        found, table = Findings(), self.table
+        found.clues, found.notes = clues, dict.fromkeys(table.notes)
+        found.encodings = {table.encoding: self.source.name} if table.encoding else {}
+        return found
 
     def _conventions(self, fields: Sequence[Field], settled: Mapping[Question, str]) -> Conventions:
         amounts = [field.name for field in fields if field.is_amount]

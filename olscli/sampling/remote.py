@@ -12,11 +12,11 @@ import polars as pl
 
 from olscli import __version__, progress
 from olscli.errors import DataError, OlsError, UsageError, import_extra
-from olscli.reading.dataset import Dataset, Findings
+from olscli.reading.dataset import Dataset
 from olscli.reading.formats.columnar import Columnar
 from olscli.reading.guesses import Decided
 from olscli.reading.names import Wanted
-from olscli.reading.reader import Batch
+from olscli.reading.reader import Batch, Findings
 from olscli.reading.sources import Source
 from olscli.sampling.blocks import Block
 from olscli.sampling.dictionary import Labels

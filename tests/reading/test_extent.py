@@ -196,3 +196,9 @@ def test_a_sheet_follows_the_same_rules(name):
     else:
         with pytest.raises(DataError, match=REFUSED[name][1].replace("line", "row")):
             ys()
+
+
+def test_lines_far_into_a_second_table_take_its_header(cli):
+    text = "x,y\n" + "9,1\n" * 999 + "\nSecond\ny,x\n" + "9,1\n" * 999 + ROWS
+    assert slope(cli.fit(text, "--lines", "2003:")) == (5, 1)
+    assert cli.json("describe", "d.csv", "--lines", "2003:")["read"]["header_line"] == 1003

@@ -77,7 +77,7 @@ class LaidOut(Table):
             return
         titled = self.shape.is_title(before) and not self.shape.is_comment(before)
         if self.header.row and row.cells == self.header.row.cells:
-            second = titled
+            second = titled or suspect
         else:
             apart = titled or suspect or before.end < row.line
             second = apart and self._is_other_header(row, titled)

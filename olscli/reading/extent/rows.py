@@ -76,7 +76,8 @@ class Shape(NamedTuple):
         return row.cells[0].startswith("#") and (
             len(row.cells) < self.width
             or any(row.cells[self.width :])
-            or bool(self.strays(row))
+            or self.is_heading(row)
+            or row.cells[0] in self.strays(row)
             or (row.cells[0].startswith("# ") and self.is_title(row))
         )
 

@@ -2,6 +2,8 @@
 
 import codecs
 import io
+import re
+from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain, pairwise
@@ -18,6 +20,7 @@ HEAD_BYTES = 1 << 18
 TAIL_BYTES = 1 << 16
 # A pipe of up to this size is held in memory, and so can be read again like a file.
 PIPE_BYTES = 8 << 20
+_AFTER_GAP = re.compile(rb'\n[,;|\t "\r]*\n(?=((?:.*\n){1,4}))')
 
 
 class Chunk(NamedTuple):
@@ -37,7 +40,7 @@ class Text:
         self._pipe = None if reopens or self._whole else stream
         if reopens:
             stream.close()
-        self.repeatable = self._pipe is None
+        self.repeatable, self._spent = self._pipe is None, False
         found = decoding.codec_name(encoding) if encoding else decoding.encoding_of(self._start)
         self.encoding = found  # None for as long as the text is ASCII
         self.recoded = found not in decoding.SCANNABLE  # to UTF-8, before anything else sees it
@@ -53,6 +56,18 @@ class Text:
             if enough or len(text) > 2 * limits.LINE_BYTES:
                 return lines[:-1]
         return text.split(b"\n", count)[:count]
+
+    def after_gaps(self, first: int, last: int) -> dict[int, bytes]:
+        """The few lines after each of the last blank ones, where another header may stand."""
+        found: deque[tuple[int, bytes]] = deque(maxlen=limits.LINES_ABOVE_HEADER)
+        line = first - 1
+        for chunk in self._cut(self._lines(first, last, HEAD_BYTES, peek=True)):
+            text, at = chunk.read(), 0
+            for gap in _AFTER_GAP.finditer(text):
+                line, at = line + text.count(b"\n", at, gap.start(1)), gap.start(1)
+                found += enumerate(gap[1].split(b"\n")[:-1], line)
+            line += text.count(b"\n", at) - 1
+        return dict(found)
 
     def head(self, first: int, last: int | None) -> Iterator[Chunk]:
         """Small chunks, which leave a pipe as it was."""
@@ -127,6 +142,10 @@ class Text:
 
     def _blocks(self, size: int, peek: bool) -> Iterator[bytes]:
         with self.source.reading():
+            if self._pipe and not peek:
+                if self._spent:
+                    raise DataError(f"{self.source.name} is needed twice. Save it to a file first.")
+                self._spent = True
             if self._whole or self._pipe:
                 yield from iter(partial(io.BytesIO(self._start).read, size), b"")
                 while self._pipe and (block := self._pipe.read(size)):

@@ -110,7 +110,7 @@ class Delimited(LaidOut):
 
 
 def _top_lines(text: chunks.Text, reading: Reading) -> dict[int, bytes]:
-    """The file's first lines, and those around the start of --lines, by number."""
+    """The file's first lines, and any that may be the header of --lines, by number."""
     first, last = reading.lines or (None, None)
     starts = [(reading.skip_rows or 0) + 1]
     if first:
@@ -118,4 +118,6 @@ def _top_lines(text: chunks.Text, reading: Reading) -> dict[int, bytes]:
     lines: dict[int, bytes] = {}
     for start in starts:
         lines |= enumerate(text.top(start, last, _TOP_LINES), start)
-    return lines
+    if first and starts[1] > starts[0] + _TOP_LINES:
+        lines |= text.after_gaps(starts[0], starts[1])
+    return dict(sorted(lines.items()))

@@ -4,7 +4,6 @@ from olscli.cli.options import command
 from olscli.cli.output import FIGURE_FORMATS, TEXT_FORMATS, OutputOptions, output_of
 from olscli.cli.progress import progress
 from olscli.commands import simulate as api
-from olscli.render import figures
 from olscli.render.exporters import delimited
 
 _SEPARATORS = {"csv": ",", "tsv": "\t"}
@@ -25,8 +24,6 @@ def simulate(options: api.Options, writing: OutputOptions) -> None:
     sample = options.get("sample")
     output = output_of(writing, [], [*_SEPARATORS] if sample else (*TEXT_FORMATS, *FIGURE_FORMATS))
     separator = _SEPARATORS.get(output.format)
-    if output.format in FIGURE_FORMATS:
-        figures.require()
     from olscli.questions import simulate as question
     from olscli.questions.population import sample_text
 
@@ -38,10 +35,8 @@ def simulate(options: api.Options, writing: OutputOptions) -> None:
             return stream.writelines(pieces)
     with progress():
         result, draws = question.simulate(population, trials)
-    if not separator and output.format not in FIGURE_FORMATS:
+    if not separator:
         return output.emit(result)
     with destination.writing(output.path) as stream:
-        if not separator:
-            return figures.write_simulation(result, stream, output.format)
         stream.write(delimited.export(question.records(trials.sizes, draws), separator).encode())
     return None

@@ -1,158 +1,185 @@
-"""`plot`: a fit reduced to the points and the line that a picture needs."""
+"""`plot`: a fit reduced to the points and the lines that a picture needs."""
 
+from collections.abc import Mapping
 from statistics import NormalDist
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
 from olscli.errors import DataError, UsageError
 from olscli.estimation.fit import Fit
+from olscli.estimation.model import Term
 from olscli.estimation.samples import expanded
-from olscli.phrases import figure, listed, quoted
-from olscli.questions.summary import summary_of
-from olscli.reading.names import folded
-from olscli.results import Curve
-from olscli.results.plot import Plot
-from olscli.sampling.blocks import Block
+from olscli.formula.terms import LOG_UNITS
+from olscli.phrases import listed, quoted
+from olscli.questions.account import accounts
+from olscli.questions.averages import Averages
+from olscli.questions.curves import curve_view
+from olscli.questions.naming import Naming
+from olscli.questions.variables import Variable
+from olscli.questions.views import View, dated, has_controls, residual_view, straight_view
+from olscli.results.fit import Failure
+from olscli.results.plot import Dots, Line, Plot
 from olscli.sampling.sample import Sample
 from olscli.stats import binning
-from olscli.stats.arrays import Floats
-from olscli.stats.stream import Stream
+from olscli.stats.binning import Extent
 
-_LINE_POINTS = 61
+MOST_PANELS = 36
+BINS = 20
+OF_RESIDUALS = ("residuals", "qq")
 
+_INSTRUMENTED = ", by two-stage least squares, so it need not follow the points"
 
-class View(NamedTuple):
-    """Where each row stands in the picture."""
-
-    title: str
-    x_label: str
-    y_label: str
-    points: Stream[binning.Points]
+Drawn = dict[int, tuple[Dots, Line]]  # by series
 
 
-def plot(fit: Fit, sample: Sample, kind: str, term: str | None, bins: int) -> Plot:
-    summary, sample = summary_of(fit, sample), expanded(sample)
-    n, caption = summary.n, f"n = {summary.n:,}"
-    if kind in ("residuals", "qq"):
-        view = _residual_view(fit, sample)
-        caption = f"{'normal, through the quartiles' if kind == 'qq' else 'zero'}; {caption}"
-    else:
-        at = _column(fit, term)
-        view = _partial_view(fit, sample, at)
-        slope = summary.coefficients[fit.design.names[at]]
-        caption = (
-            f"slope {figure(slope.estimate)} (std. error {figure(slope.std_error)}), {caption}"
+def plots(
+    fit: Fit,
+    sample: Sample,
+    kind: str,
+    term: str | None = None,
+    bins: int | None = None,
+    title: str | None = None,
+) -> list[Plot | Failure]:
+    """One for each --by group. Unless it is of the residuals, the spec must keep `variables`."""
+    if (groups := np.count_nonzero(fit.n)) > MOST_PANELS:
+        raise UsageError(
+            f"There are {groups:,} groups, and a picture holds {MOST_PANELS}. Choose some with "
+            "--where, or draw their slopes with --kind coefficients."
         )
-    extent = binning.extent(view.points, n)
+    rows, notes = expanded(sample), []
+    if kind in OF_RESIDUALS:
+        view = residual_view(fit, rows)
+    else:
+        averages = Averages(fit, rows)
+        view, notes = _view(averages, term, kind == "curve"), averages.notes
+    fit = fit.failing(view.failures)
+    listing = list(accounts(fit, sample))
+    boxes = binning.extents(view.points, np.repeat(fit.n, view.per_group))
     if kind == "qq":
-        view = View("Normal Q-Q plot", "normal quantile", "residual", view.points)
-        shares, residuals = extent.quantiles(n)
-        normal = np.array(list(map(NormalDist().inv_cdf, shares.tolist())))
-        points = Curve(x=normal.tolist(), y=residuals.tolist())
-        # As in R, the line goes through the quartiles.
-        low, high = np.quantile(extent.sample[1], [0.25, 0.75])
-        ends = normal[[0, -1]]
-        heights = (low + high) / 2 + ends * (high - low) / (2 * NormalDist().inv_cdf(0.75))
-        line = Curve(x=ends.tolist(), y=heights.tolist())
-    else:
-        means = kind == "means"
-        x, y, count = (
-            binning.means(view.points, extent, bins)
-            if means
-            else binning.scatter(view.points, extent, n)
+        view = view._replace(
+            title="Normal Q-Q plot",
+            x_label="normal quantile",
+            captions=["normal, through the quartiles"] * len(fit.n),
+            dates=(),
         )
-        points = Curve(x=x.tolist(), y=y.tolist(), count=count.tolist())
-        if means:
-            view = view._replace(title=f"Means of {view.title}, in {len(x)} bins")
-        elif len(x) < n:
-            caption += f", binned to {len(x):,} points"
-        span = (x[0], x[-1]) if means and len(x) > 1 else (extent.low[0], extent.high[0])
-        grid = np.linspace(*span, _LINE_POINTS)
-        line = (
-            Curve(x=list(map(float, span)), y=[0.0, 0.0])
-            if kind == "residuals"
-            else _line(fit, at, grid)
+    drawn = _quantiles(view, boxes) if kind == "qq" else _binned(view, boxes, kind, bins)
+
+    def plot(group: int, account: dict[str, Any]) -> Plot:
+        own = [pair for key, pair in drawn.items() if key // view.per_group == group]
+        n, points, lines = account["n"], _joined([dots for dots, _ in own]), [x for _, x in own]
+        caption, heading = view.captions[group], view.title
+        if kind not in OF_RESIDUALS:
+            caption += _INSTRUMENTED * bool(fit.model.endogenous)
+            caption += "" if any(line.low for line in lines) else ", with no errors for a band"
+        caption += f"{';' if kind in OF_RESIDUALS else ','} n = {n:,}"
+        if kind == "means":
+            heading = f"Means of {heading}, in {max(len(dots.x) for dots, _ in own)} bins"
+        elif kind != "qq" and len(points.x) < n:
+            caption += f", binned to {len(points.x):,} points"
+        return Plot(
+            group=account["group"],
+            kind=kind,
+            title=heading if title is None else title,
+            x_label=view.x_label,
+            y_label=view.y_label,
+            caption=caption,
+            level=account["level"],
+            n=n,
+            points=points,
+            line=None if lines[0].label else lines[0],
+            lines=lines if lines[0].label else None,
+            x_levels=list(view.levels) or None,
+            dates=sorted(view.dates) or None,
+            notes=account["notes"] + notes,
         )
-    return Plot( kind=kind, title=view.title, x_label=view.x_label,
-        y_label=view.y_label, caption=caption, level=summary.level, n=n, points=points, line=line,
-        notes=summary.notes,
-    )  # fmt: skip
+
+    return [each if isinstance(each, Failure) else plot(group, each) for group, each in listing]
 
 
-def _column(fit: Fit, term: str | None) -> int:
-    names, kept = fit.design.names, np.flatnonzero(fit.solution.kept[0, 1:]) + 1
-    if not len(kept):
+def _view(averages: Averages, term: str | None, curved: bool) -> View:
+    """A term that is straight and stands alone is drawn against what the controls leave of it."""
+    fit, sample = averages.fit, averages.sample
+    kept = [int(at) + 1 for at in np.flatnonzero(fit.solution.kept[:, 1:].any(axis=0))]
+    columns = {fit.design.names[at]: at for at in kept}
+    estimated = {fit.design.columns[at].term for at in kept}
+    variables = {v.name: v for v in averages.variables if estimated & {*averages.terms(v)}}
+    if not variables:
         raise UsageError("This plot needs an --x. Without one, there is --kind qq.")
-    if term is None:
-        return int(kept[0])
-    for wanted in (term, f"log({term})"):  # Under --log-x, a term may go by its column's name.
-        for at in kept.tolist():
-            if folded(names[at]) == folded(wanted):
-                return at
-    raise DataError(
-        f"The model has no term {quoted(term)}. It has {listed(names[at] for at in kept)}."
+    valid = not (fit.model.endogenous and has_controls(fit))  # It would show the slope of OLS.
+    if term is None or (name := Naming(variables).find(term)):
+        x = _first(averages, [*variables.values()]) if term is None else variables[str(name)]
+        straight = valid and not curved and _straight(averages, x)
+        if straight and straight[0].name in columns:
+            return straight_view(fit, sample, columns[straight[0].name])
+        return curve_view(averages, x)
+    if (name := Naming(columns).find(term)) is None:
+        raise DataError(
+            f"The model has no term {quoted(term)} with an estimate. It has "
+            f"{listed(dict.fromkeys([*variables, *columns]))}."
+        )
+    if curved or not valid:
+        why = "--kind curve" if curved else "With instruments and controls, a plot"
+        raise UsageError(f"{why} runs over a variable's own values: one of {listed(variables)}.")
+    return straight_view(fit, sample, columns[name])
+
+
+def _first(averages: Averages, variables: list[Variable]) -> Variable:
+    """Or the first that is instrumented. A category yields to a number that it interacts with."""
+    endogenous = {*averages.fit.model.endogenous}
+    first = min(variables, key=lambda v: not endogenous & {*averages.terms(v)})
+    return min([first, *averages.partners(first)], key=lambda v: bool(v.levels))
+
+
+def _straight(averages: Averages, x: Variable) -> Term:
+    """The one term that x enters, if that is x itself or the log in a log-log model."""
+    (term, *others), fit = averages.terms(x), averages.fit
+    if others or term[1:] or x.levels or (dated(averages.sample, x=x.node) and has_controls(fit)):
+        return ()
+    form = averages.forms[term[0]]
+    in_logs = form.op in LOG_UNITS and fit.model.y.node.op in LOG_UNITS
+    return term if (form.args[0] if in_logs else form).key == x.node.key else ()
+
+
+def _binned(view: View, boxes: Mapping[int, Extent], kind: str, bins: int | None) -> Drawn:
+    spans = {key: (float(box.low[0]), float(box.high[0])) for key, box in boxes.items()}
+    if kind == "means":
+        levels = np.arange(1, len(view.levels)) - 0.5
+        if bins and bins < len(view.levels):
+            raise UsageError(f"Each level of {view.x_label} has its own mean. Leave out --bins.")
+        edges = {
+            key: levels if view.levels else binning.edges(box, bins or BINS)
+            for key, box in boxes.items()
+        }
+        found = binning.means(view.points, edges)
+        spans |= {key: (x[0], x[-1]) for key, (x, _, _) in found.items() if len(x) > 1}
+    else:
+        found = binning.scatter(view.points, boxes)
+    lines = view.lines(spans)
+    return {
+        key: (Dots(x=x.tolist(), y=y.tolist(), count=count.tolist()), lines[key])
+        for key, (x, y, count) in found.items()
+    }
+
+
+def _quantiles(view: View, boxes: Mapping[int, Extent]) -> Drawn:
+    """As in R, the line goes through the quartiles."""
+    drawn, inverse = {}, NormalDist().inv_cdf
+    for key, points in binning.quantiles(view.points, boxes).items():
+        normal = list(map(inverse, points.x.tolist()))
+        low, high = np.quantile(boxes[key].sample[1], [0.25, 0.75]).tolist()
+        ends = [normal[0], normal[-1]]
+        heights = [(low + high) / 2 + end * (high - low) / (2 * inverse(0.75)) for end in ends]
+        drawn[key] = Dots(x=normal, y=points.y.tolist()), Line(x=ends, y=heights)
+    return drawn
+
+
+def _joined(parts: list[Dots]) -> Dots:
+    if len(parts) == 1:
+        return parts[0]
+    return Dots(
+        x=[x for part in parts for x in part.x],
+        y=[y for part in parts for y in part.y],
+        count=[count for part in parts for count in part.count or ()],
+        line=[line for line, part in enumerate(parts) for _ in part.x],
     )
-
-
-def _has_controls(fit: Fit) -> bool:
-    return bool(fit.absorbed) or fit.solution.kept[0, 1:].sum() > 1
-
-
-def _centre(fit: Fit) -> Floats:
-    """The point that a partial plot is drawn around."""
-    return fit.spread.means[0] * fit.sums.constant[0]
-
-
-def _residual_view(fit: Fit, sample: Sample) -> View:
-    equation, y = fit.equation, fit.model.y.slot
-
-    def place(block: Block) -> binning.Points:
-        residuals = equation.residuals(block)
-        scaled = residuals if block.weights is None else residuals * np.sqrt(block.weights)
-        return block.values[y] - residuals, scaled, None
-
-    label = "weighted residual" if fit.model.spec.weights else "residual"
-    fitted = f"fitted {fit.design.names[-1]}"
-    return View(
-        "Residuals against fitted values",
-        fitted,
-        label,
-        fit.equation.sized(sample.blocks).map(place),
-    )
-
-
-def _partial_view(fit: Fit, sample: Sample, at: int) -> View:
-    """With controls, what they leave of x and of y (Frisch-Waugh), plus the means."""
-    equation, solution, names = fit.equation, fit.solution, fit.design.names
-    x, y, centre = names[at], names[-1], _centre(fit)
-    if not _has_controls(fit):
-        chosen, slot = np.eye(len(names))[[at]], fit.model.y.slot
-
-        def plain(block: Block) -> binning.Points:
-            return equation.raw(block).dot(chosen), block.values[slot], block.weights
-
-        return View(f"{y} against {x}", x, y, sample.blocks.map(plain))
-    leftover = solution.bread[:, at] / solution.bread[0, at, at]
-
-    def partial(block: Block) -> binning.Points:
-        rows = equation.rows(block)
-        across = rows.dot(leftover)
-        up = rows.dot(solution.residual) + solution.coefficients[0, at] * across
-        return across + centre[at], up + centre[-1], block.weights
-
-    title = f"{y} against {x}, holding the other terms fixed"
-    return View(
-        title, f"{x} (partial)", f"{y} (partial)", fit.equation.sized(sample.blocks).map(partial)
-    )
-
-
-def _line(fit: Fit, at: int, grid: Floats) -> Curve:
-    """The fitted mean as one term moves and the others stay at their means, with its band."""
-    centre = _centre(fit)
-    weights = np.tile(centre * (not fit.absorbed), (1, len(grid), 1))
-    weights[0, :, at] += grid - centre[at]
-    found = fit.combinations(weights)
-    offset = centre[-1] * bool(fit.absorbed)
-    y, low, high = ((v[0] + offset).tolist() for v in (found.estimate, found.ci_low, found.ci_high))
-    return Curve(x=grid.tolist(), y=y, low=low, high=high)

@@ -4,23 +4,26 @@ import math
 
 from msgspec.structs import astuple
 
-from olscli.phrases import counted, figure, p_value
+from olscli.phrases import counted, figure, p_value, percent
 from olscli.render.document import Document, Heading, Paragraph, Records, stanza
 from olscli.render.fit import details, estimates_table
-from olscli.results import Estimate
+from olscli.render.picture import Axis, Layer, Picture, Rule, axis_over, chart, estimates, reach
+from olscli.results import Curve, Estimate
 from olscli.results.did import EventStudy
 
 _MOST_COHORTS = 8
 
 
 def did_document(result: EventStudy, digits: int) -> Document:
-    level = result.level
+    level, (picture,) = result.level, did_pictures(result)
     averages = {"On the treated": result.att, "Plain two-way": result.two_way}
     document: Document = [
         Heading(f"Effect of treatment on {result.y} (Sun and Abraham)"),
         estimates_table(averages, level, digits, "Average effect"),
         *map(Paragraph, _gap(result)),
         estimates_table(result.events, level, digits, "Periods since"),
+        chart(picture),
+        Paragraph(picture.caption, "dim", joined=True),
         *stanza(
             [
                 "Each effect is measured from period -1, the last before treatment.",
@@ -31,6 +34,24 @@ def did_document(result: EventStudy, digits: int) -> Document:
     if result.controls:
         document.append(estimates_table(result.controls, level, digits, "Control"))
     return [*document, *stanza([*_who(result), *details(result)], "dim")]
+
+
+def did_pictures(result: EventStudy) -> list[Picture]:
+    """The event study. Period −1 is zero by definition, so it has no interval."""
+    effects = estimates([*map(int, result.events)], [*result.events.values()])
+    first, last = min([-1, *effects.x]), max([0, *effects.x])
+    layers = [Layer("estimates", effects), Layer("estimates", Curve(x=[-1], y=[0]))]
+    picture = Picture(
+        f"Effect of treatment on {result.y}",
+        f"Estimates and {percent(result.level, 6)} intervals; the dashed line marks the start of "
+        "treatment.",
+        Axis("periods since treatment", first - 0.5, last + 0.5, whole=True),
+        axis_over(f"effect on {result.y}", [0, *reach([effects])]),
+        layers,
+        [Rule("y", 0), Rule("x", -0.5)],
+        lines=13,
+    )
+    return [picture]
 
 
 def _gap(result: EventStudy) -> list[str]:

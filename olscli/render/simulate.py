@@ -5,10 +5,12 @@ from typing import Any
 from msgspec.structs import asdict
 
 from olscli.phrases import figure, percent
-from olscli.render.charts import histogram
 from olscli.render.document import Document, Heading, Paragraph, Table, stanza
+from olscli.render.histograms import histogram, simulate_pictures
 from olscli.render.numbers import percentage, significant
 from olscli.results.simulate import Simulation, TwoStage
+
+__all__ = ["simulate_pictures"]
 
 _ROWS = {
     "true": "True value",

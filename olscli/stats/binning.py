@@ -1,65 +1,89 @@
-"""Any number of points reduced to a picture's worth, in flat memory."""
+"""Any number of points reduced to a picture's worth, in flat memory, for several series at once."""
 
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from olscli.stats.arrays import Floats, Ints, ratio
 from olscli.stats.stream import Stream
 
-Points = tuple[Floats, Floats, Floats | None]  # x, y and weights
+T = TypeVar("T")
+Binned = tuple[Floats, Floats, Ints]  # mean x, mean y and rows
 
 ALL_POINTS = 5_000
-GRID = (240, 160)
+_GRID = (240, 160)
 _SAMPLE = 100_000
 _TAIL = 200
 _QUANTILES = 600
 
 
+class Points(NamedTuple):
+    x: Floats
+    y: Floats
+    weights: Floats | None = None
+    series: Ints | None = None  # None if there is only the series 0
+
+    def split(self) -> Iterator[tuple[int, "Points"]]:
+        if self.series is None:
+            yield 0, self
+            return
+        order = np.argsort(self.series.astype(np.int16), kind="stable")
+        for key, at in enumerate(np.split(order, np.bincount(self.series).cumsum())):
+            if len(at):
+                weights = None if self.weights is None else self.weights[at]
+                yield key, Points(self.x[at], self.y[at], weights)
+
+
+def by_series(
+    points: Stream[Points], of: Callable[[int, Points], T], merge: Callable[[T, T], T]
+) -> dict[int, T]:
+    """A summary of each series that has points, in their order."""
+
+    def join(ours: dict[int, T], theirs: dict[int, T]) -> dict[int, T]:
+        for key, value in theirs.items():
+            ours[key] = merge(ours[key], value) if key in ours else value
+        return ours
+
+    def add(state: dict[int, T], part: Points) -> None:
+        join(state, {key: of(key, own) for key, own in part.split()})
+
+    return dict(sorted(points.fold(dict[int, T], add, join).items()))
+
+
 class Extent(NamedTuple):
+    n: int
     low: Floats  # of x and y
     high: Floats
     sample: Floats  # (2, rows): all the points, or an even sample of them
-    tails: Floats  # the lowest and the highest y, sorted
 
     def merge(self, other: "Extent") -> "Extent":
         return Extent(
+            self.n + other.n,
             np.minimum(self.low, other.low),
             np.maximum(self.high, other.high),
             np.append(self.sample, other.sample, axis=1),
-            _tails(np.append(self.tails, other.tails)),
         )
 
-    def quantiles(self, n: int) -> tuple[Floats, Floats]:
-        """Plotting positions as in R's ppoints, and y at each. The tails are exact."""
-        ordered, offset = np.sort(self.sample[1]), 3 / 8 if n <= 10 else 1 / 2
-        ranks = np.arange(n) if n <= ALL_POINTS else np.r_[:_TAIL, n - _TAIL : n]
-        values = ordered if n <= ALL_POINTS else self.tails
-        if n > ALL_POINTS:
-            # Even steps in log-odds leave no gap between the middle and the tails.
-            reach = np.log(n / _TAIL - 1)
-            middle = np.unique(
-                (n / (1 + np.exp(np.linspace(-reach, reach, _QUANTILES)))).astype(int)
-            )
-            inner = np.clip(ordered[middle * len(ordered) // n], *values[_TAIL - 1 : _TAIL + 1])
-            ranks, values = np.insert(ranks, _TAIL, middle), np.insert(values, _TAIL, inner)
-        return (ranks + 1 - offset) / (n + 1 - 2 * offset), values
 
+def extents(points: Stream[Points], sizes: Ints) -> dict[int, Extent]:
+    """`sizes` has an upper bound on the rows of each series."""
 
-def extent(points: Stream[Points], n: int) -> Extent:
-    def of(part: Points) -> Extent:
-        x, y, _ = part
+    def of(key: int, part: Points) -> Extent:
+        x, y, n = part.x, part.y, int(sizes[key])
         # The golden ratio's multiples spread evenly, and keep step with no period in the data.
-        count = -(-len(x) * _SAMPLE // n)
-        at = (
-            slice(None)
-            if n <= _SAMPLE
-            else (np.arange(count) * 0.6180339887498949 % 1 * len(x)).astype(int)
-        )
+        steps = np.arange(-(-len(x) * _SAMPLE // max(n, _SAMPLE))) * 0.6180339887498949
+        at = slice(None) if n <= _SAMPLE else (steps % 1 * len(x)).astype(int)
         low, high = np.array([x.min(), y.min()]), np.array([x.max(), y.max()])
-        return Extent(low, high, np.array([x[at], y[at]]), _tails(y))
+        return Extent(len(x), low, high, np.array([x[at], y[at]]))
 
-    return points.map(of).reduce(Extent.merge)
+    return by_series(points, of, Extent.merge)
+
+
+def quantiles(points: Stream[Points], boxes: Mapping[int, Extent]) -> dict[int, Points]:
+    """Plotting positions as in R's ppoints, and y at each. The tails are exact."""
+    tails = by_series(points, lambda _, part: _tails(part.y), lambda a, b: _tails(np.append(a, b)))
+    return {key: _quantiles(box, tails[key]) for key, box in boxes.items()}
 
 
 def _tails(values: Floats) -> Floats:
@@ -67,42 +91,64 @@ def _tails(values: Floats) -> Floats:
     return ordered if len(ordered) <= 2 * _TAIL else np.append(ordered[:_TAIL], ordered[-_TAIL:])
 
 
-def scatter(points: Stream[Points], box: Extent, n: int) -> tuple[Floats, Floats, Ints]:
+def _quantiles(box: Extent, tails: Floats) -> Points:
+    n, values = box.n, np.sort(box.sample[1])
+    ranks, offset = np.arange(min(n, ALL_POINTS)), 3 / 8 if n <= 10 else 1 / 2
+    if n > ALL_POINTS:
+        # Even steps in log-odds leave no gap between the middle and the tails.
+        reach = np.log(n / _TAIL - 1)
+        middle = np.unique((n / (1 + np.exp(np.linspace(-reach, reach, _QUANTILES)))).astype(int))
+        inner = np.clip(values[middle * len(values) // n], *tails[_TAIL - 1 : _TAIL + 1])
+        ranks, values = np.r_[:_TAIL, middle, n - _TAIL : n], np.insert(tails, _TAIL, inner)
+    return Points((ranks + 1 - offset) / (n + 1 - 2 * offset), values)
+
+
+def scatter(points: Stream[Points], boxes: Mapping[int, Extent]) -> dict[int, Binned]:
     """The mean and count of the points in each cell of a grid, so a lone outlier stays in place."""
-    if n <= ALL_POINTS:
-        return box.sample[0], box.sample[1], np.ones(n, int)
-    scale = ratio(np.array(GRID) - 1e-6, box.high - box.low, 0.0)
+    whole = {
+        key: (box.sample[0], box.sample[1], np.ones(box.n, int))
+        for key, box in boxes.items()
+        if box.n <= ALL_POINTS and box.n == box.sample.shape[1]
+    }
+    if len(whole) == len(boxes):
+        return whole
+    grid = (np.array(_GRID) / len(boxes) ** (1 / 3)).astype(int)
 
-    def add(totals: list[Floats], part: Points) -> None:
-        across, up = (((v - box.low[i]) * scale[i]).astype(np.intp) for i, v in enumerate(part[:2]))
-        _add(totals[0], across * GRID[1] + up, (*part[:2], None))
+    def of(key: int, part: Points) -> Floats:
+        low, scale = boxes[key].low, ratio(grid - 1e-6, boxes[key].high - boxes[key].low, 0.0)
+        across, up = (((v - low[i]) * scale[i]).astype(np.intp) for i, v in enumerate(part[:2]))
+        return _totals(across * grid[1] + up, grid.prod(), Points(part.x, part.y))
 
-    return _means(points.totals([(4, GRID[0] * GRID[1])], add)[0])
+    return _means(by_series(points, of, np.add)) | whole
 
 
-def means(points: Stream[Points], box: Extent, bins: int) -> tuple[Floats, Floats, Ints]:
-    """E(y|x) at each value of x if there are few, and otherwise in bins of equal count."""
+def edges(box: Extent, bins: int) -> Floats:
+    """Between the values of x if there are few, and otherwise between bins of equal count."""
     ordered = np.sort(box.sample[0])
-    edges = np.unique(ordered)
-    edges = (edges[1:] + edges[:-1]) / 2
-    if len(edges) >= bins:
-        edges = np.unique(ordered[np.arange(1, bins) * len(ordered) // bins])
-
-    def add(totals: list[Floats], part: Points) -> None:
-        _add(totals[0], np.searchsorted(edges, part[0], "right"), part)
-
-    return _means(points.totals([(4, len(edges) + 1)], add)[0])
+    values = np.unique(ordered)
+    if len(values) <= bins:
+        return (values[1:] + values[:-1]) / 2
+    return np.unique(ordered[np.arange(1, bins) * len(ordered) // bins])
 
 
-def _add(totals: Floats, cell: Ints, part: Points) -> None:
-    x, y, weights = part
-    values: list[Floats | float] = [1.0, 1.0, x, y]
-    if weights is not None:
-        values[1:] = weights, weights * x, weights * y
-    for total, value in zip(totals, values, strict=True):
-        np.add.at(total, cell, value)
+def means(points: Stream[Points], between: Mapping[int, Floats]) -> dict[int, Binned]:
+    """E(y|x) between each series' edges."""
+
+    def of(key: int, part: Points) -> Floats:
+        return _totals(np.searchsorted(between[key], part.x, "right"), len(between[key]) + 1, part)
+
+    return _means(by_series(points, of, np.add))
 
 
-def _means(totals: Floats) -> tuple[Floats, Floats, Ints]:
-    count, weight, x, y = totals[:, totals[0] > 0]
-    return x / weight, y / weight, count.astype(int)
+def _totals(cell: Ints, cells: int, part: Points) -> Floats:
+    """Each cell's rows, weight, and weighted sums of x and y."""
+    x, y, weights, _ = part
+    count = np.bincount(cell, None, cells)
+    if weights is None:
+        return np.array([count, count, np.bincount(cell, x, cells), np.bincount(cell, y, cells)])
+    return np.array([count, *(np.bincount(cell, weights * v, cells) for v in (1, x, y))])
+
+
+def _means(totals: dict[int, Floats]) -> dict[int, Binned]:
+    filled = {key: each[:, each[0] > 0] for key, each in totals.items()}
+    return {key: (x / w, y / w, n.astype(int)) for key, (n, w, x, y) in filled.items()}

@@ -21,6 +21,7 @@ COMMANDS = (
     "compare",
     "ate",
     "did",
+    "report",
     "simulate",
 )
 
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
     from olscli.commands.margins import margins as margins
     from olscli.commands.plot import plot as plot
     from olscli.commands.predict import predict as predict
+    from olscli.commands.report import report as report
     from olscli.commands.simulate import simulate as simulate
 
 __all__ = ["DataError", "OlsError", "UsageError"]

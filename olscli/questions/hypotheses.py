@@ -7,11 +7,11 @@ import numpy as np
 
 from olscli.errors import UsageError
 from olscli.estimation.fit import Fit
+from olscli.formula.names import cut
 from olscli.formula.syntax import Node, number
 from olscli.phrases import quoted
 from olscli.questions.evaluation import evaluate
 from olscli.questions.expressions import Coefficients
-from olscli.questions.naming import cut
 from olscli.results.fit import Hypothesis
 from olscli.stats import inference
 from olscli.stats.arrays import Floats

@@ -9,12 +9,13 @@ from msgspec.structs import asdict
 
 from olscli.errors import DataError, UsageError
 from olscli.estimation.fit import Fit
+from olscli.formula.names import cut
 from olscli.formula.terms import LOG_UNITS
 from olscli.phrases import figure, listed, quoted
 from olscli.questions.account import accounts, estimate_records
 from olscli.questions.averages import Averages, Setting
 from olscli.questions.identified import combinations
-from olscli.questions.naming import Naming, cut
+from olscli.questions.naming import Naming
 from olscli.questions.points import point_of, shown
 from olscli.questions.setting import Points, Values
 from olscli.questions.variables import Variable

@@ -5,14 +5,15 @@ A name has one identity, whatever its case, its spaces, I() or C(), or the order
 
 import re
 from collections.abc import Callable, Iterable
-from functools import cached_property, lru_cache
-from itertools import pairwise
+from functools import cached_property
 
 from olscli.errors import UsageError
+from olscli.formula.names import INTERCEPTS, cut, factors_of, meaning, parsed
 from olscli.formula.syntax import COMPARISONS, Node, is_truth, parse
 from olscli.formula.variables import CELLS
 from olscli.phrases import listed, quoted
 from olscli.reading.names import folded
+from olscli.results import INTERCEPT
 
 # Operators that do not bind a name together: a/b may be a term, or a ratio of two coefficients.
 _LOOSE = ("+", "-", "*", "/", "%", "neg", "and", "or", "not", "in", *COMPARISONS)
@@ -21,36 +22,11 @@ _WITH_LEVEL = r"(?!in\b)[\w.]+(?:\([^\[\]()]*\))?\[[^\]]*\]"
 _NUMBER = re.compile(r"[-+]?[\d.]+")
 
 
-def cut(text: str, separator: str) -> tuple[list[str], list[str]]:
-    """The parts between a pattern's matches outside brackets and backticks, and those matches."""
-    depth, edges = 0, []
-    for match in re.finditer(rf"`[^`]*`|\[[^\]]*\]|[()]|({separator})", text):
-        depth += (match[0] == "(") - (match[0] == ")")
-        if match[1] and depth <= 0:
-            edges.append(match.span())
-    spans = pairwise([(0, 0), *edges, (len(text), 0)])
-    return [text[a:b].strip() for (_, a), (b, _) in spans], [text[a:b] for a, b in edges]
-
-
-@lru_cache(maxsize=1 << 14)
-def _parsed(text: str) -> Node | None:
-    try:
-        return parse(text)
-    except UsageError:
-        return None
-
-
-def _factors(name: str) -> list[tuple[object, str | None]]:
-    """Each factor's identity, and its level if it has one."""
-    found: list[tuple[object, str | None]] = []
-    for part in cut(name, ":")[0]:
-        level = re.fullmatch(r"(.+?)\[(.*)\]", part, re.S)
-        base = level[1] if level else part
-        node = _parsed(base)
-        node = node.args[0] if node and node.op == "C" else node
-        key = node.renamed(folded).key if node else folded(base).replace(" ", "")
-        found.append((key, folded(level[2].strip("\"' ")) if level else None))
-    return found
+def _identity(name: str, levels: bool = True) -> object:
+    return frozenset(
+        (meaning(base), folded(level.strip("\"' ")) if levels and level is not None else None)
+        for base, level in factors_of(name)
+    )
 
 
 class Naming:
@@ -61,23 +37,24 @@ class Naming:
     def _index(self) -> dict[object, list[str]]:
         index: dict[object, list[str]] = {}
         for name in self.names:
-            factors = _factors(name)
-            index.setdefault(frozenset(factors), []).append(name)
-            if any(level is not None for _, level in factors):
-                index.setdefault(("all", frozenset((k, None) for k, _ in factors)), []).append(name)
+            index.setdefault(own := _identity(name), []).append(name)
+            if (whole := _identity(name, levels=False)) != own:
+                index.setdefault(("all", whole), []).append(name)
         return index
 
     def find(self, text: str) -> str | None:
         if (text := text.strip()) in self.names or (text := text.replace("`", "")) in self.names:
             return text
-        found = self._index.get(frozenset(_factors(text)), [])
+        found = self._index.get(_identity(text), [])
+        if not found and text.lower() in INTERCEPTS and INTERCEPT in self.names:
+            return INTERCEPT
         if found[1:]:
             raise UsageError(f"{quoted(text)} could be any of {listed(found)}. Copy one of them.")
         return found[0] if found else None
 
     def dummies(self, text: str) -> list[str]:
         """The names that a category, or an interaction with one, stands for."""
-        return self._index.get(("all", frozenset(_factors(text.replace("`", "")))), [])
+        return self._index.get(("all", _identity(text.replace("`", ""))), [])
 
     def protected(self, text: str) -> str:
         """With backticks around the names that the parser would take apart."""
@@ -87,7 +64,7 @@ class Naming:
         for name in sorted(names, key=len, reverse=True):
             if folded(name).replace(" ", "") not in squeezed:
                 continue
-            node = _parsed(name)
+            node = parsed(name)
             awkward = not node or node.text != name or node.op in _LOOSE or is_truth(node)
             if awkward and not _NUMBER.fullmatch(name):
                 spellings.append(r"\s*".join(map(re.escape, name.replace(" ", ""))))

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from olscli.errors import UsageError
+from olscli.formula.names import cut
 from olscli.phrases import quoted
-from olscli.questions.naming import cut
 
 # A comma starts a new pair only if an equals sign follows, so a label may hold commas.
 _BETWEEN = r",(?![^()=]*\))(?=(?:[^,()]|\([^()]*\))*=)"

@@ -1,10 +1,11 @@
 """Average marginal effects, and the scale that they are on."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from msgspec.structs import asdict
 
-from olscli.render.account import details
+from olscli.formula.names import factors_of
+from olscli.render.account import details, value_label
 from olscli.render.document import Document, Heading, Paragraph, Records, stanza
 from olscli.render.fit import estimates_table
 from olscli.results.fit import Failure
@@ -26,43 +27,49 @@ def margins_document(result: Margins, digits: int) -> Document:
 
 def margins_list_document(results: Sequence[Margins | Failure], digits: int) -> Document:
     fitted = [result for result in results if isinstance(result, Margins)]
-    document: Document = [Heading(f"Average marginal effects on {fitted[0].y}")]
+    first, points = fitted[0], [margin.at for margin in fitted[0].margins]
+    shared = points[0] if points and points.count(points[0]) == len(points) else {}
+    at = f", at {_pairs(shared, first)}" if shared else ""
+    document: Document = [Heading(f"Average marginal effects on {first.y}{at}")]
     for result in results:
         if result.group:
-            document.append(Heading(_pairs(result.group), 3))
+            labelled = first if isinstance(result, Failure) else result
+            document.append(Heading(_pairs(result.group, labelled), 3))
         if isinstance(result, Failure):
             document.append(Paragraph(result.error))
         else:
-            document += _effects(result, digits)
-    return [*document, *stanza(_legend(fitted), "dim")]
+            document += _effects(result, digits, not shared)
+    return [*document, *stanza(_legend(first), "dim")]
 
 
-def _pairs(values: dict[str, object]) -> str:
-    return ", ".join(f"{name} = {value}" for name, value in values.items())
+def _pairs(values: Mapping[str, object], of: Margins) -> str:
+    return ", ".join(f"{n} = {value_label(of.value_labels, n, v)}" for n, v in values.items())
 
 
-def _effects(result: Margins, digits: int) -> Document:
-    rows = {f"{m.term}{f' at {_pairs(m.at)}' if m.at else ''}": m for m in result.margins}
-    table = estimates_table(rows, result.level, digits, "Variable")
-    return [table, *stanza(details(result), "dim")]
+def _name(margin: Margin, of: Margins, with_point: bool) -> str:
+    name, (base, level) = margin.term, factors_of(margin.term)[0]
+    if margin.reference is not None and level is not None:
+        name = f"{base}[{value_label(of.value_labels, base, level)}]"
+    return f"{name} at {_pairs(margin.at, of)}" if margin.at and with_point else name
 
 
-def _legend(results: list[Margins]) -> list[str]:
-    first, margins = results[0], [margin for result in results for margin in result.margins]
-    starts = dict.fromkeys(f"{_variable(m)} = {m.reference}" for m in margins if m.reference)
-    kinds = ["slopes, for one unit of the variable"] * any(not m.reference for m in margins)
-    kinds += [f"changes from {', '.join(starts)}"] * bool(starts)
+def _effects(result: Margins, digits: int, with_points: bool) -> Document:
+    rows = {_name(margin, result, with_points): margin for margin in result.margins}
+    lines = details(result)
+    starts = {m.term.partition("[")[0]: m.reference for m in result.margins if m.reference}
+    lines += [f"Changes are from {_pairs(starts, result)}."] if starts else []
+    return [estimates_table(rows, result.level, digits, "Variable"), *stanza(lines, "dim")]
+
+
+def _legend(result: Margins) -> list[str]:
     lines = [
-        f"{'Weighted means' if first.weights else 'Means'} over the rows of {', and '.join(kinds)}."
+        f"Each is a {'weighted ' * bool(result.weights)}mean over the rows: of the slope for a "
+        "number, and of the change for a dummy or a category."
     ]
-    if first.logarithm:
-        plain = first.y.partition("(")[2][:-1]
-        lines.append(f"The effects are on {first.y}, not on {plain}: {_SCALES[first.logarithm]}.")
+    if result.logarithm:
+        plain = result.y.partition("(")[2][:-1]
+        lines.append(f"The effects are on {result.y}, not on {plain}: {_SCALES[result.logarithm]}.")
     return lines
-
-
-def _variable(margin: Margin) -> str:
-    return margin.term.partition("[")[0]
 
 
 def margins_records(result: Margins | Sequence[Margins | Failure]) -> Records:

@@ -180,8 +180,9 @@ def test_the_table_names_its_scale_and_its_points(cli):
     outcome = cli("margins", DATA, "log(b) ~ a*region", "--term", "region[WEST]", "--at", "a=20")
     text = " ".join(outcome.out.split())
     assert "on log(b), not on b" in text
-    assert "region[west] at a = 20" in text
-    assert "changes from region = east" in text
+    assert "effects on log(b), at a = 20" in text
+    assert "region[west]" in text
+    assert "Changes are from region = east" in text
     assert "north" not in text
     assert "extrapolates" in outcome.err
 

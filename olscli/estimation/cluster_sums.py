@@ -67,11 +67,13 @@ class ClusterSums:
     def _check_size(self, dummies: int) -> None:
         clusters, terms = int(self.key.present.sum()), self.own + dummies
         if terms > limits.TERMS + 1 or clusters * terms**2 * max(self.own, 100) > _WORK:
+            advice = "Absorb any category that lies within clusters, or use --cluster alone."
+            if self.local:
+                advice = "So does CR2 for an effect within which the weights vary. Use --se cr3."
             raise DataError(
-                f"{clusters:,} clusters with {terms:,} terms are past the limit of CR2, CR3 and "
-                "the bootstrap, which count as terms the levels of any effect that cuts across "
-                "the clusters. Absorb the categories that lie within clusters, or use --cluster "
-                "alone."
+                f"With {clusters:,} clusters, {terms:,} or more terms are past the limit of CR2, "
+                "CR3 and the bootstrap, which count as terms the levels of any effect that "
+                f"cuts across the clusters. {advice}"
             )
 
     def __iter__(self) -> Iterator[tuple[slice, list[Floats]]]:

@@ -6,7 +6,7 @@ each cluster, so Σ P² comes from Σ z(Jz)' and no clusters-by-clusters matrix 
 """
 
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,17 +25,31 @@ class Loadings(NamedTuple):
     squares: Floats  # the diagonal of P is c' squares c
     strong: Mask  # those whose z may be huge
 
+    def split(self, combinations: int) -> list["Loadings"]:
+        parts: tuple[Any, ...] = self
+        step = _CELLS // 8 // (combinations * self.vectors.shape[1])
+        return [Loadings(*(each[some] for each in parts)) for some in slices(len(self.group), step)]
+
 
 def satterthwaite(
-    loadings: Callable[[], Iterable[Loadings]], inner: Floats | None, cells: int, whitened: Floats
+    loadings: Callable[[], Iterable[Loadings]],
+    inner: Floats | None,
+    clusters: int,
+    length: int,
+    whitened: Floats,
 ) -> Floats:
-    """Of combinations, given as (groups, combinations, columns), each of which takes `cells`.
+    """Of combinations, given as (groups, combinations, columns).
 
-    `inner` is each group's J, or None for ±I.
+    `inner` is each group's J, or None for ±I. `clusters` is the most that any group has, and
+    `length` is that of z.
     """
     found = np.empty(whitened.shape[:2])
+    cells = len(found) * length * min(clusters, 4 * length)
     for some in slices(whitened.shape[1], _CELLS // cells):
-        found[:, some] = _df(loadings(), inner, whitened[:, some])
+        parts = loadings()
+        if clusters <= length:  # P itself is then the smaller matrix.
+            parts = (part._replace(strong=part.group >= 0) for part in parts)
+        found[:, some] = _df(parts, inner, whitened[:, some])
     return found
 
 
@@ -43,7 +57,9 @@ def _df(loadings: Iterable[Loadings], inner: Floats | None, whitened: Floats) ->
     groups, count = whitened.shape[:2]
     trace, squares = np.zeros((2, groups, count))
     pooled, apart = None, []
-    for group, vectors, own_squares, strong in loadings:
+    for group, vectors, own_squares, strong in (
+        some for part in loadings for some in part.split(count)
+    ):
         c = whitened if groups == 1 else whitened[group]
         own, z = np.vecdot(c @ own_squares, c), c @ vectors.mT
         turned = z if inner is None else z @ (inner if groups == 1 else inner[group])

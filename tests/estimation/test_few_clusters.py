@@ -44,6 +44,26 @@ def test_cr2_of_a_sum_and_of_all_slopes():
     assert_allclose(np.ravel(numbers), R["sum"], 1e-8)
 
 
+def test_cr2_with_instruments_matches_estimatr(cli):
+    assert_allclose(table(fitted(cli, "y ~ coached | x ~ z", "cr2")), R["instruments"], 1e-7)
+
+
+def test_cr2_of_single_rows_is_hc2(cli):
+    robust = cli.json("fit", TRIAL, "-f", "y ~ x | year", "--se", "hc2")
+    found = fitted(cli, "y ~ x | year", "cr2", cluster="unit^year")
+    assert_allclose(cli.table(found), cli.table(robust))
+
+
+@pytest.mark.parametrize("kind", ["cr2", "cr3"])
+@pytest.mark.parametrize(
+    "more", [[], ["--weights", "w"], ["--bootstrap", 99], ["--absorb", "year"]]
+)
+def test_a_group_of_one_cluster_leaves_the_others_standing(cli, kind, more):
+    options = ["--by", "state", "--where", "state != 2", *more]
+    found = fitted(cli, "y ~ x", kind, *options, cluster="school")
+    assert ["error" in each for each in found] == [False] * 6 + [True] * 4
+
+
 def test_joint_tests_use_one_less_than_the_clusters(cli):
     found = fitted(cli, "y ~ x + coached", "cr2")
     assert_allclose([found["f"], *found["f_df"]], R["f"], 1e-8)
@@ -103,7 +123,7 @@ def test_what_one_cluster_alone_identifies_gets_no_error(cli, kind, weights):
     found = fitted(cli, "y ~ x + z + v", kind, *WEIGHTS[weights], data=cli.write(d))
     assert np.isnan(cli.table(found)[:, 1]).tolist() == [False, False, True, True]
     assert found["f"] is None
-    assert "no_std_error" in [note["code"] for note in found["notes"]]
+    assert "one cluster alone" in found["notes"][-1]["message"]
 
 
 def test_powers_keep_their_digits(cli):
@@ -120,3 +140,5 @@ def test_refusals(cli, monkeypatch):
     assert "one --cluster" in cli.refusal(*model, "--cluster=unit", "--cluster=year", status=2)
     monkeypatch.setattr("olscli.limits.TERMS", 4)
     assert "cuts across" in cli.refusal(*model, "--cluster", "state")
+    weighted = ["-f", "y ~ x | unit", "--weights", "w", "--cluster", "state", "--se", "cr2"]
+    assert "weights vary" in cli.refusal("fit", TRIAL, *weighted)

@@ -80,6 +80,32 @@ def test_by_equals_where_in_any_order(small_batches, monkeypatch):
     assert_allclose(np.array(grouped[:3])[:, 1], np.array(alone[:3])[:, 0], 1e-7)
 
 
+def test_the_seed_is_reported_and_repeats_the_run(cli):
+    model = [TRIAL, "-f", "y ~ x", "--cluster", "school", "--bootstrap", 199]
+    first = cli.json("fit", *model)
+    assert first["bootstrap"] == {"draws": 199, "weights": "rademacher", "exact": False}
+    assert cli.json("fit", *model, "--seed", first["seed"]) == first
+    assert f"seed {first['seed']}" in cli.text("fit", *model, "--seed", first["seed"])
+    beside = cli.json("compare", *model, "-f", "y ~ z", "--seed", first["seed"])["models"][0]
+    assert beside["coefficients"]["x"]["bootstrap"] == pytest.approx(
+        first["coefficients"]["x"]["bootstrap"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ("--bootstrap 99", "add --cluster"),
+        ("--seed 1", "is for --bootstrap"),
+        ("--bootstrap 9 --cluster state", "too few"),
+        ("--bootstrap 99 --cluster state --cluster year", "one --cluster"),
+        ("--bootstrap 99 --cluster state --endog coached --instrument z", "instruments"),
+    ],
+)
+def test_refusals(cli, options, words):
+    assert words in cli.refusal("fit", TRIAL, "--y", "y", "--x", "x", *options.split(), status=2)
+
+
 def test_two_clusters_reject_nothing():
     _, found = bootstrap(TRIAL, "y ~ x", 999, cluster="program")
     assert found.p[0, 1] >= 1 / 6

@@ -15,7 +15,7 @@ from olscli.stats.adjustment import adjustment
 from olscli.stats.arrays import Floats, Ints, diagonal, ratio
 from olscli.stats.satterthwaite import Loadings, satterthwaite
 
-_HELD = 25_000_000
+_HELD = 21_000_000
 
 
 class BiasReduced(Adjusted, frozen=True):
@@ -32,12 +32,11 @@ class BiasReduced(Adjusted, frozen=True):
             return (design.add(key.group[some], sums, meat) for some, sums in clusters)
 
         # The degrees of freedom need the loadings again. Too many to hold are made afresh.
-        hold = len(key.group) * (length + clusters.own) * clusters.own <= _HELD
+        hold = len(key.group) * length * clusters.own <= _HELD
         held = [part for part in loadings(meat) if hold]
-        cells = clusters.groups * length * min(len(key.group), 4 * length)
-        cells += min(len(key.group), _HELD // length**2) * length
-        df = partial(satterthwaite, held.__iter__ if hold else loadings, design.inner, cells)
-        found = meat.covariance(1.0, key.per_group(clusters.groups))
+        again, counts = held.__iter__ if hold else loadings, key.per_group(clusters.groups)
+        df = partial(satterthwaite, again, design.inner, int(counts.max()), length)
+        found = meat.covariance(1.0, counts)
         return Variance(found._replace(own_df=lambda whitened: df(whitened[..., :-1])))
 
 

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 from olscli.errors import DataError, UsageError
 from olscli.estimation.fit import Fit
-from olscli.phrases import counted, listed, percent, quoted
+from olscli.phrases import counted, listed, pairs, percent, quoted
 from olscli.questions.naming import Naming
 from olscli.questions.summary import summaries
 from olscli.results import INTERCEPT, Note, distinct_notes
 from olscli.results.fit import Failure
-from olscli.results.plot import CoefficientPlot, Series, pairs
+from olscli.results.plot import CoefficientPlot, Series
 from olscli.sampling.sample import Sample
 
 MOST_ESTIMATES = 300

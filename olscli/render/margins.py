@@ -1,10 +1,11 @@
 """Average marginal effects, and the scale that they are on."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from msgspec.structs import asdict
 
 from olscli.formula.names import factors_of
+from olscli.phrases import pairs
 from olscli.render.account import details, value_label
 from olscli.render.document import Document, Heading, Paragraph, Records, stanza
 from olscli.render.fit import estimates_table
@@ -29,12 +30,12 @@ def margins_list_document(results: Sequence[Margins | Failure], digits: int) -> 
     fitted = [result for result in results if isinstance(result, Margins)]
     first, points = fitted[0], [margin.at for margin in fitted[0].margins]
     shared = points[0] if points and points.count(points[0]) == len(points) else {}
-    at = f", at {_pairs(shared, first)}" if shared else ""
+    at = f", at {pairs(shared, first)}" if shared else ""
     document: Document = [Heading(f"Average marginal effects on {first.y}{at}")]
     for result in results:
         if result.group:
             labelled = first if isinstance(result, Failure) else result
-            document.append(Heading(_pairs(result.group, labelled), 3))
+            document.append(Heading(pairs(result.group, labelled), 3))
         if isinstance(result, Failure):
             document.append(Paragraph(result.error))
         else:
@@ -42,22 +43,18 @@ def margins_list_document(results: Sequence[Margins | Failure], digits: int) -> 
     return [*document, *stanza(_legend(first), "dim")]
 
 
-def _pairs(values: Mapping[str, object], of: Margins) -> str:
-    return ", ".join(f"{n} = {value_label(of.value_labels, n, v)}" for n, v in values.items())
-
-
 def _name(margin: Margin, of: Margins, with_point: bool) -> str:
     name, (base, level) = margin.term, factors_of(margin.term)[0]
     if margin.reference is not None and level is not None:
         name = f"{base}[{value_label(of.value_labels, base, level)}]"
-    return f"{name} at {_pairs(margin.at, of)}" if margin.at and with_point else name
+    return f"{name} at {pairs(margin.at, of)}" if margin.at and with_point else name
 
 
 def _effects(result: Margins, digits: int, with_points: bool) -> Document:
     rows = {_name(margin, result, with_points): margin for margin in result.margins}
     lines = details(result)
     starts = {m.term.partition("[")[0]: m.reference for m in result.margins if m.reference}
-    lines += [f"Changes are from {_pairs(starts, result)}."] if starts else []
+    lines += [f"Changes are from {pairs(starts, result)}."] if starts else []
     return [estimates_table(rows, result.level, digits, "Variable"), *stanza(lines, "dim")]
 
 

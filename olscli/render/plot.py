@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from olscli.phrases import percent
+from olscli.phrases import pairs, percent
 from olscli.render.document import Document, Heading, Paragraph, Records
 from olscli.render.picture import Axis, Layer, Picture, axis_over, chart, named_axis, reach
 from olscli.results import Curve
 from olscli.results.fit import Failure
-from olscli.results.plot import Line, Plot, pairs
+from olscli.results.plot import Line, Plot
 
 Plots = Sequence[Plot | Failure]
 

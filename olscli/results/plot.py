@@ -1,12 +1,6 @@
 """The results of `plot`."""
 
-from collections.abc import Mapping
-
 from olscli.results import Curve, Estimate, Record, Result
-
-
-def pairs(values: Mapping[str, object]) -> str:
-    return ", ".join(f"{name} = {value}" for name, value in values.items())
 
 
 class Line(Curve, frozen=True):

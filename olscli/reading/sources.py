@@ -112,7 +112,9 @@ class Frame(Source):
 
 
 def find_sources(inputs: Sequence[object]) -> list[Source]:
-    """`inputs` are paths, folders, globs and frames."""
+    """`inputs` are paths, folders, globs and frames; or sources, to be read once more."""
+    if found_before := [item for item in inputs if isinstance(item, Source)]:
+        return found_before
     given = [os.fsdecode(x) if isinstance(x, str | os.PathLike) else x for x in inputs]
     paths = [item for item in given if isinstance(item, str)]
     files = {path: expanded(path) for path in data_among(paths)}

@@ -11,7 +11,7 @@ Label = Callable[[str], str]
 _ERRORS = {"classical": "classical", "cluster": "clustered", "hac": "Newey-West"}
 _ERRORS |= {"cr2": "CR2, clustered", "cr3": "CR3 (jackknife), clustered", "dk": "Driscoll-Kraay"}
 _ERRORS |= {"blocked": "within blocks", "paired": "matched pairs"}
-_OWN_DF = "Each t has its own df (Satterthwaite); joint F tests use clusters − 1."
+_OWN_DF = "Each t has its own df (Satterthwaite){}."
 _REASONS = {
     "filtered": "by --where",
     "missing": "with missing values",
@@ -61,7 +61,9 @@ def conventions(fit: Account, counts: bool = True, label: Label = str) -> list[s
 
 def methods(fit: Account) -> list[str]:
     """What a reader must know of the rarer estimators and tests."""
-    lines = [_OWN_DF] * (fit.se_type == "cr2")
+    lines = [_OWN_DF.format("; joint F tests use clusters − 1" * isinstance(fit, Summary))] * (
+        fit.se_type == "cr2"
+    )
     if isinstance(fit, Summary) and fit.first_stage:
         from olscli.render.instruments import instruments_line
 

@@ -11,7 +11,7 @@ from olscli.render.document import Document, Records, Table
 from olscli.render.fit import is_uncentered
 from olscli.render.measures import MEASURES, OF_INSTRUMENTS, measured
 from olscli.render.names import Names, names_of
-from olscli.render.numbers import Interval, fixed, probability, share, significant
+from olscli.render.numbers import Interval, bounds, fixed, probability, share, significant
 from olscli.render.shape import STARS_NOTE, Shape
 from olscli.render.tidy import fit_records
 from olscli.results import INTERCEPT, Estimate
@@ -112,9 +112,9 @@ def _lines(e: Estimate, shape: Shape) -> dict[str, str]:
     lines: dict[str, str] = {"estimate": shape.starred(significant(e.estimate, digits), test.p)}
     if math.isnan(e.std_error):
         return lines
-    if below == "ci":
-        lines[below] = Interval(significant(test.ci_low, digits), significant(test.ci_high, digits))
-    elif below != "none":
+    if below == "ci" and not math.isnan(test.p):
+        lines[below] = Interval(*bounds(test.ci_low, test.ci_high, digits))
+    elif below in ("se", "t", "p"):
         found = {"se": significant(e.std_error, digits), "t": fixed(e.t), "p": probability(test.p)}
         lines[below] = found[below].between("(", ")")
     if e.bootstrap and below in ("se", "t"):

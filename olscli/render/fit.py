@@ -10,7 +10,16 @@ from olscli.render.account import details, error_kind
 from olscli.render.document import Document, Heading, Paragraph, Table, stanza
 from olscli.render.measures import MEASURES, OF_INSTRUMENTS, SUMS, measured
 from olscli.render.names import Names, names_of
-from olscli.render.numbers import count, fixed, percentage, probability, share, significant, trimmed
+from olscli.render.numbers import (
+    bounds,
+    count,
+    fixed,
+    percentage,
+    probability,
+    share,
+    significant,
+    trimmed,
+)
 from olscli.render.shape import STARS_NOTE, Shape
 from olscli.render.tidy import fit_records
 from olscli.results import INTERCEPT, Estimate
@@ -122,9 +131,9 @@ def _estimates(
 
 def _bootstraps(estimates: Sequence[tuple[str, Estimate]], level: float, digits: int) -> Document:
     rows = [
-        [name, probability(b.p), significant(b.ci_low, digits), significant(b.ci_high, digits)]
+        [name, probability(b.p), *bounds(b.ci_low, b.ci_high, digits)]
         for name, estimate in estimates
-        if (b := estimate.bootstrap)
+        if (b := estimate.bootstrap) and not math.isnan(b.p)
     ]
     return [Table(["Bootstrap", "p", f"{percent(level, 6)} low", "high"], rows)] if rows else []
 

@@ -1,12 +1,11 @@
 """The single numbers of a fit that --stats chooses from, under their JSON keys."""
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from olscli.errors import UsageError
 from olscli.phrases import quoted
-from olscli.render.numbers import Interval, Number, count, probability, share, significant
+from olscli.render.numbers import Interval, Number, bounds, count, probability, share, significant
 from olscli.results.columns import column, keyed, keys
 
 SUMS = "sums_of_squares"
@@ -29,8 +28,8 @@ def _probability(value: float, _: int) -> Number:
 def _anderson_rubin(fit: Any, digits: int) -> str:
     from olscli.render.instruments import anderson_rubin_text
 
-    if len(fit.anderson_rubin) == 1 and math.isfinite(sum(ends := fit.anderson_rubin[0])):
-        return Interval(*(significant(end, digits) for end in ends))
+    if len(fit.anderson_rubin) == 1:
+        return Interval(*bounds(fit.anderson_rubin[0][0], fit.anderson_rubin[0][1], digits))
     return anderson_rubin_text(fit, digits) or ""
 
 

@@ -2,23 +2,16 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
-from functools import cache
 from typing import Any, NamedTuple
 
 from olscli.errors import UsageError
-from olscli.formula.syntax import parse
+from olscli.formula.names import INTERCEPTS, Factor, cut, factors_of, meaning
 from olscli.phrases import listed, quoted
 from olscli.render.measures import MEASURES
 from olscli.render.shape import Shape
 from olscli.results import INTERCEPT
 
 ValueLabels = Mapping[str, Mapping[str, str]]  # column: code: text
-
-
-class Factor(NamedTuple):
-    base: str
-    level: str | None = None  # of a dummy
 
 
 class Row(NamedTuple):
@@ -109,14 +102,15 @@ class Names:
 
     def _term_label(self, key: object) -> str:
         factors = self._factors[key]
-        plain = _spelt(factors)
+        first = next(iter(self._terms[key].values()))
+        plain = first if list(factors) == factors_of(first) else _spelt(factors)
         if not self._labels:
             return plain
         for name in (*self._terms[key].values(), plain):
             if (label := self.label(name, "\0")) != "\0":
                 return label
         parts = [self._factor_label(factor) for factor in factors]
-        return plain if ":".join(parts) == plain else " × ".join(parts)
+        return plain if ":".join(parts) == _spelt(factors) else " × ".join(parts)
 
     def _factor_label(self, factor: Factor) -> str:
         if factor.level is None:
@@ -125,12 +119,12 @@ class Names:
         return self.label(own, own if base == factor.base else f"{base}: {factor.level}")
 
     def _key(self, factors: Iterable[Factor]) -> object:
-        return frozenset((_meaning(base, self._exact), level) for base, level in factors)
+        return frozenset((meaning(base, self._exact), level) for base, level in factors)
 
     def _matching(self, lists: Sequence[str], option: str) -> dict[object, None]:
         found: dict[object, None] = {}
         for text in lists:
-            for pattern in [text] if self._matches(text) else _split(text, ","):
+            for pattern in [text] if self._matches(text) else cut(text, ",")[0]:
                 if not (keys := self._matches(pattern)):
                     raise UsageError(f"{option}: no term is {quoted(pattern)}. {self._advice()}")
                 found |= dict.fromkeys(keys)
@@ -146,14 +140,11 @@ class Names:
             [key for key, names in spellings.items() if key == wanted or pattern in names]
             or [key for key, fs in found if self._key(Factor(f.base) for f in fs) == wanted]
             or [key for key, names in spellings.items() if any(map(wild.fullmatch, names))]
-            or (self._matches(INTERCEPT) if pattern.lower() in _CONSTANTS else [])
+            or (self._matches(INTERCEPT) if pattern.lower() in INTERCEPTS else [])
         )
 
     def _advice(self) -> str:
         return f"The terms are {listed(map(_spelt, self._factors.values()), 12)}."
-
-
-_CONSTANTS = ("intercept", "constant", "_cons")
 
 
 def names_of(fits: Sequence[Any], shape: Shape) -> Names:
@@ -161,39 +152,12 @@ def names_of(fits: Sequence[Any], shape: Shape) -> Names:
     return Names(models, shape, any(fit.case_matters for fit in fits))
 
 
-def factors_of(name: str) -> list[Factor]:
-    """region[west]:educ has two."""
-    parts = (re.fullmatch(r"(.+?)\[(.*)\]|(.*)", part, re.DOTALL) for part in _split(name, ":"))
-    return [Factor(p[1], p[2]) if p[1] else Factor(p[3]) for p in parts if p]
-
-
 def _spelt(factors: Iterable[Factor]) -> str:
     return ":".join(base if level is None else f"{base}[{level}]" for base, level in factors)
 
 
-@cache
-def _meaning(base: str, exact: bool) -> object:
-    fold = str.strip if exact else lambda name: name.strip().casefold()
-    with suppress(UsageError):  # A column's name need not be an expression.
-        node = parse(base).renamed(fold)
-        return (node.args[0] if node.op == "C" else node).key
-    return ("column", fold(base))
-
-
-def _split(text: str, mark: str) -> list[str]:
-    """At the marks that stand outside brackets."""
-    parts, depth = [""], 0
-    for piece in re.split(rf"([()\[\]{mark}])", text):
-        depth += (piece in ("(", "[")) - (piece in (")", "]"))
-        if piece == mark and depth <= 0:
-            parts.append("")
-        else:
-            parts[-1] += piece
-    return parts
-
-
 def _pair(label: str) -> tuple[str, str]:
-    term, *text = _split(label, "=")
-    if not (text and term.strip()):
+    term, *rest = cut(label, "=")[0]
+    if not (term and rest):
         raise UsageError(f"--label takes TERM=TEXT, as in educ=Schooling, not {quoted(label)}.")
-    return term.strip().replace("`", ""), "=".join(text)
+    return term.replace("`", ""), label.partition(term)[2].partition("=")[2].strip()

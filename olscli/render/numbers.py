@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
-from typing import Self
+from typing import Any, Self
 
 from olscli.phrases import figure, p_value
 
@@ -40,7 +40,7 @@ class Interval(str):
 
     def __new__(cls, low: Number, high: Number) -> Self:
         interval = super().__new__(cls, f"[{low},\u00a0{high}]")
-        interval.ends = low.between("[", ","), high.between("", "]")
+        interval.ends = low, high
         return interval
 
 
@@ -65,6 +65,14 @@ def significant(value: float, digits: int) -> Number:
     if "e" in text:
         text = f"{value:.{0 if size > 1 else digits + 4}f}"
     return Number(text.removesuffix("."), value)
+
+
+def bounds(low: float, high: float, digits: int) -> tuple[Number, Number]:
+    """An interval's ends. An open one is infinite, or NaN once it has been through JSON."""
+    return (
+        significant(low, digits) if math.isfinite(low) else Number("-inf", -math.inf),
+        significant(high, digits) if math.isfinite(high) else Number("inf", math.inf),
+    )
 
 
 def significants(values: Sequence[float], digits: int) -> list[Number]:
@@ -96,10 +104,10 @@ def shares(values: Sequence[float], digits: int) -> list[Number]:
     return [share(value, digits) if value >= near else number for number, value in pairs]
 
 
-def to_places(cell: str, places: int) -> str:
+def to_places(cell: str, places: int) -> Any:
     """The same cell with fixed decimals. Counts and percentages stay, and no p is shown as 0."""
     if isinstance(cell, Interval):
-        return Interval(*(fixed(end.value, places, _LARGE) for end in cell.ends))
+        return Interval(*(to_places(end, places) for end in cell.ends))
     if not isinstance(cell, Number) or isinstance(cell.value, int) or "%" in cell:
         return cell
     text: str = fixed(cell.value, places, _LARGE)

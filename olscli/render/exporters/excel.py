@@ -72,9 +72,16 @@ def _one_number_a_cell(table: Table) -> Table:
     rules = []
     for index, row in enumerate(table.rows):
         rules += [len(rows)] * (index in table.rules)
-        rows.append([cell.ends[0] if isinstance(cell, Interval) else cell for cell in row])
+        rows.append(
+            [cell.ends[0].between("[", ",") if isinstance(cell, Interval) else cell for cell in row]
+        )
         if any(isinstance(cell, Interval) for cell in row):
-            rows.append([cell.ends[1] if isinstance(cell, Interval) else "" for cell in row])
+            rows.append(
+                [
+                    cell.ends[1].between("", "]") if isinstance(cell, Interval) else ""
+                    for cell in row
+                ]
+            )
     return table._replace(rows=rows, rules=rules)
 
 

@@ -13,10 +13,10 @@ _STYLE = """\
 .olscli h2 { font-size: 1.15em; margin: 1.6em 0 .5em }
 .olscli h3 { font-size: 1em; margin: 1.4em 0 .4em }
 .olscli h1, .olscli h2, .olscli h3, .olscli p { overflow-wrap: anywhere }
-.olscli p { margin: .9em 0 0 }
+.olscli p { margin: .9em 0 0; white-space: pre-wrap }
 .olscli p.joined { margin-top: .15em }
 .olscli .dim, .olscli tfoot { font-size: .87em; opacity: .8 }
-.olscli .code { font: .87em ui-monospace, monospace; white-space: pre-wrap }
+.olscli .code { font: .87em ui-monospace, monospace }
 .olscli .scroll, .olscli pre { overflow-x: auto; margin: 1em 0 }
 .olscli pre { font-size: .8em; line-height: 1.15 }
 .olscli table { border-collapse: collapse; font-variant-numeric: tabular-nums; table-layout: auto }
@@ -34,7 +34,7 @@ _STYLE = """\
 .olscli thead + tbody, .olscli tr.rule { border-top: 1px solid }
 .olscli tfoot td { padding-top: .5em }
 .olscli tfoot div { width: 0; min-width: max(100%, 18em) }
-.olscli figure { margin: 1em 0 }
+.olscli figure { margin: 1em 0 0 }
 .olscli svg { max-width: 100%; height: auto }
 """
 _PAGE_STYLE = """\
@@ -43,6 +43,7 @@ body { font: 16px/1.45 system-ui, sans-serif; max-width: 54em; margin: 2em auto;
   body { margin: 1em auto }
   .olscli table { font-size: .85em }
   .olscli th, .olscli td { padding-inline: .35em }
+  .olscli tbody th { overflow-wrap: anywhere; min-width: 6em }
   .olscli .prose th, .olscli .prose td { display: inline-block; vertical-align: top }
   .olscli .prose th { font-weight: bold }
   .olscli .prose td { display: block; padding-bottom: .6em }
@@ -51,7 +52,7 @@ body { font: 16px/1.45 system-ui, sans-serif; max-width: 54em; margin: 2em auto;
   body { font-size: 10pt; max-width: none; margin: 0 }
   .olscli .scroll, .olscli pre { overflow: visible }
   .olscli tfoot { display: table-row-group }
-  h1, h2, h3, caption { break-after: avoid }
+  h1, h2, h3, caption, figure { break-after: avoid }
   tr, figure, .short { break-inside: avoid }
 }
 """

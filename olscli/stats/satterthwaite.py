@@ -6,7 +6,7 @@ each cluster, so Σ P² comes from Σ z(Jz)' and no clusters-by-clusters matrix 
 """
 
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,10 +25,10 @@ class Loadings(NamedTuple):
     squares: Floats  # the diagonal of P is c' squares c
     strong: Mask  # those whose z may be huge
 
-    def split(self, combinations: int) -> list["Loadings"]:
-        parts: tuple[Any, ...] = self
-        step = _CELLS // 8 // (combinations * self.vectors.shape[1])
-        return [Loadings(*(each[some] for each in parts)) for some in slices(len(self.group), step)]
+    def take(self, index: slice | Mask) -> "Loadings":
+        return Loadings(
+            self.group[index], self.vectors[index], self.squares[index], self.strong[index]
+        )
 
 
 def satterthwaite(
@@ -46,41 +46,70 @@ def satterthwaite(
     found = np.empty(whitened.shape[:2])
     cells = len(found) * length * min(clusters, 4 * length)
     for some in slices(whitened.shape[1], _CELLS // cells):
-        parts = loadings()
-        if clusters <= length:  # P itself is then the smaller matrix.
-            parts = (part._replace(strong=part.group >= 0) for part in parts)
-        found[:, some] = _df(parts, inner, whitened[:, some])
+        totals = _Totals(whitened[:, some], inner, length)
+        for part in loadings():
+            if clusters <= length:  # P itself is then the smaller matrix.
+                part = part._replace(strong=part.group >= 0)
+            totals.add(part)
+        found[:, some] = totals.df()
     return found
 
 
-def _df(loadings: Iterable[Loadings], inner: Floats | None, whitened: Floats) -> Floats:
-    groups, count = whitened.shape[:2]
-    trace, squares = np.zeros((2, groups, count))
-    pooled, apart = None, []
-    for group, vectors, own_squares, strong in (
-        some for part in loadings for some in part.split(count)
-    ):
-        c = whitened if groups == 1 else whitened[group]
-        own, z = np.vecdot(c @ own_squares, c), c @ vectors.mT
-        turned = z if inner is None else z @ (inner if groups == 1 else inner[group])
-        # To subtract a huge z's product with itself would lose all the others' digits.
-        apart.append((group[strong], z[strong], turned[strong]))
-        z[strong] = turned[strong] = 0
-        np.add.at(trace, group, own)
-        np.add.at(squares, group, own**2 - np.vecdot(z, turned) ** 2)
-        if not strong.all():
-            if pooled is None:
-                pooled = np.zeros((groups, count, z.shape[2], z.shape[2]))
-            add_squares(pooled, z, turned, group)
+class _Totals:
+    """Over the clusters so far, for each group and combination."""
 
-    group, *sides = map(np.concatenate, zip(*apart, strict=True))
-    place = places(group)
-    z, turned = np.zeros((2, groups, count, place.max(initial=-1) + 1, sides[0].shape[2]))
-    z[group, :, place], turned[group, :, place] = sides
-    pairs = z @ turned.mT
-    diagonal(pairs)[:] = 0
-    squares += np.einsum("gcij,gcij->gc", pairs, pairs)
-    if pooled is not None:
-        squares += np.einsum("gcij,gcji->gc", pooled, pooled)
-        squares += 2 * np.einsum("gcij,gcij->gc", turned @ pooled, z)
-    return ratio(trace**2, squares)
+    def __init__(self, whitened: Floats, inner: Floats | None, length: int) -> None:
+        self._c, self._inner, self._length = whitened, inner, length
+        self._trace, self._squares = np.zeros((2, *whitened.shape[:2]))
+        # Σ z(Jz)' takes in each z's product with itself, which is then subtracted. A huge z would
+        # lose all the others' digits that way, and so is kept apart.
+        self._pooled: Floats | None = None
+        self._apart: list[tuple[Ints, Floats, Floats]] = []
+
+    def add(self, part: Loadings) -> None:
+        groups, count, columns = self._c.shape
+        if not part.strong.all():
+            if self._pooled is None:
+                self._pooled = np.zeros((groups, count, self._length, self._length))
+            if groups == 1 and min(count, len(part.group)) > columns**2:
+                self._add_at_once(part.take(~part.strong), self._pooled[0])
+                part = part.take(part.strong)
+        for some in slices(max(len(part.group), 1), _CELLS // 8 // (count * self._length)):
+            self._add_each(part.take(some))
+
+    def _add_each(self, part: Loadings) -> None:
+        group, vectors, squares, strong = part
+        owner = group if len(self._c) > 1 else 0
+        c = self._c[owner]
+        own, z = np.vecdot(c @ squares, c), c @ vectors.mT
+        turned = z if self._inner is None else z @ self._inner[owner]
+        self._apart.append((group[strong], z[strong], turned[strong]))
+        z[strong] = turned[strong] = 0
+        np.add.at(self._trace, group, own)
+        np.add.at(self._squares, group, own**2 - np.vecdot(z, turned) ** 2)
+        if self._pooled is not None and not strong.all():
+            add_squares(self._pooled, z, turned, group)
+
+    def _add_at_once(self, part: Loadings, pooled: Floats) -> None:
+        """Every total is a polynomial in cc', so many combinations need one sum over clusters."""
+        c, vectors, count = self._c[0], part.vectors, len(part.group)
+        turned = vectors if self._inner is None else self._inner @ vectors
+        pairs = (c[:, :, None] * c[:, None, :]).reshape(len(c), -1)
+        own, itself = part.squares.reshape(count, -1), (vectors.mT @ turned).reshape(count, -1)
+        self._trace += pairs @ own.sum(axis=0)
+        self._squares += np.vecdot(pairs @ (own.T @ own - itself.T @ itself), pairs)
+        products = np.tensordot(vectors, turned, (0, 0)).transpose(1, 3, 0, 2)
+        pooled += (pairs @ products.reshape(pairs.shape[1], -1)).reshape(pooled.shape)
+
+    def df(self) -> Floats:
+        group, *sides = map(np.concatenate, zip(*self._apart, strict=True))
+        place = places(group)
+        z, turned = np.zeros((2, *self._trace.shape, place.max(initial=-1) + 1, self._length))
+        z[group, :, place], turned[group, :, place] = sides
+        pairs = z @ turned.mT
+        diagonal(pairs)[:] = 0
+        squares = self._squares + np.einsum("gcij,gcij->gc", pairs, pairs)
+        if self._pooled is not None:
+            squares += np.einsum("gcij,gcji->gc", self._pooled, self._pooled)
+            squares += 2 * np.einsum("gcij,gcij->gc", turned @ self._pooled, z)
+        return ratio(self._trace**2, squares)

@@ -44,6 +44,16 @@ def test_cr2_of_a_sum_and_of_all_slopes():
     assert_allclose(np.ravel(numbers), R["sum"], 1e-8)
 
 
+@pytest.mark.parametrize("weights", [None, "w"])
+@pytest.mark.parametrize("cluster", ["school", "unit"])
+def test_many_combinations_have_the_df_that_each_has_alone(cluster, weights):
+    spec = Spec(formula="y ~ x + coached", clusters=(cluster,), se="cr2", weights=weights)
+    fit = fit_one(Data((TRIAL,)), spec)[0]
+    sums = np.random.default_rng(2).normal(size=(20, 4)) * [1, 1, 1, 0]
+    alone = [fit.combinations(each[None, None]).df.item() for each in sums]
+    assert_allclose(fit.combinations(sums[None]).df[0], alone, 1e-10)
+
+
 def test_cr2_with_instruments_matches_estimatr(cli):
     assert_allclose(table(fitted(cli, "y ~ coached | x ~ z", "cr2")), R["instruments"], 1e-7)
 

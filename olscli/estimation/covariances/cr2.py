@@ -26,7 +26,7 @@ class BiasReduced(Adjusted, frozen=True):
         weighted = model.spec.weights is not None
         clusters = ClusterSums(equation, sample.blocks, key, (0, 1, 2) if weighted else (1,))
         design = _Weighted(clusters) if weighted else _Unweighted(clusters)
-        meat, length = Meat(equation), clusters.size * (1 + weighted)
+        meat, length = Meat(equation), (clusters.size - clusters.local) * (1 + weighted)
 
         def loadings(meat: Meat | None = None) -> Iterator[Loadings]:
             return (design.add(key.group[some], sums, meat) for some, sums in clusters)

@@ -112,4 +112,4 @@ class _Totals:
         if self._pooled is not None:
             squares += np.einsum("gcij,gcji->gc", self._pooled, self._pooled)
             squares += 2 * np.einsum("gcij,gcij->gc", turned @ self._pooled, z)
-        return ratio(self._trace**2, squares)
+        return np.maximum(ratio(self._trace**2, squares), 1)  # Only rounding could give less.

@@ -15,7 +15,7 @@ def plot(files: Files, formula: Formula, options: api.Options, writing: OutputOp
       olscli plot wages.csv --y wage --x educ --log-y
       olscli plot wages.csv --y wage --x educ --kind residuals
       olscli plot wages.csv 'log(wage) ~ female * (exper + exper^2)' -o fit.png
-      olscli plot wages.csv 'log(wage) ~ educ + female' --kind coefficients --by region
+      olscli plot wages.csv 'wage ~ educ + female' --kind coefficients --by region
     """
     refuse_if("digits" in writing, "--digits is for tables, and a plot has none.")
     output = output_of(writing, files, _FORMATS)

@@ -15,7 +15,7 @@ def report(files: Files, formula: Formula, options: api.Options, writing: Output
 
     \b
       olscli report wages.csv --y wage --x educ -o report.html
-      olscli report wages.csv 'log(wage) ~ educ + exper' --title 'Problem set 3' -o report.docx
+      olscli report wages.csv 'wage ~ educ + exper' --title 'Set 3' -o set3.docx
 
     The page is HTML, with no scripts and nothing to fetch. It can also be Word, Markdown, LaTeX,
     plain text or JSON.
@@ -24,7 +24,7 @@ def report(files: Files, formula: Formula, options: api.Options, writing: Output
         not writing.keys() & {"output", "format", "json", "get"} and sys.stdout.isatty(),
         "Name the page to write: -o report.html. To read it here, add --format table.",
     )
-    output = output_of(writing, files, _FORMATS)
+    output = output_of(writing, files, ("table",) * ("get" in writing) + _FORMATS)
     with progress():
         result = api.report(files, formula, **options)
     output.emit(result)

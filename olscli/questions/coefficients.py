@@ -19,6 +19,7 @@ MOST_ESTIMATES = 300
 def coefficient_plot(
     fits: Sequence[tuple[Fit, Sample]], asked: Sequence[str], title: str | None
 ) -> CoefficientPlot:
+    _check_size(sum(int((fit.n > 0).sum()) - len(fit.failures) for fit, _ in fits), "fit")
     outcomes = list(dict.fromkeys(fit.model.y.name for fit, _ in fits))
     series, notes = list[Series](), list[Note]()
     spelt: dict[object, str] = {}  # a:b in one model is b:a in another
@@ -29,7 +30,7 @@ def coefficient_plot(
         for found in summaries(fit, sample):
             label = " ".join(filter(None, [*model, pairs(found.group or {})])) or outcomes[0]
             if isinstance(found, Failure):
-                notes.append(Note("group_failed", f"{label} is left out. {found.error}"))
+                notes.append(left_out(label, found))
                 continue
             estimates = {
                 spelt.setdefault(frozenset(name.split(":")), name): estimate
@@ -45,11 +46,7 @@ def coefficient_plot(
         )
         for s in series
     ]
-    if (count := sum(len(s.coefficients) for s in series)) > MOST_ESTIMATES:
-        raise UsageError(
-            f"There are {counted(count, 'estimate')}, and a picture holds {MOST_ESTIMATES}. Choose "
-            "terms with --term, or groups with --where."
-        )
+    _check_size(sum(len(s.coefficients) for s in series), "estimate")
     level, sizes = fits[0][0].model.spec.level, sorted({s.n for s in series})
     rows = " to ".join(f"{n:,}" for n in dict.fromkeys([sizes[0], sizes[-1]]))
     unknown = any(math.isnan(e.ci_low) for s in series for e in s.coefficients.values())
@@ -65,6 +62,10 @@ def coefficient_plot(
     )
 
 
+def left_out(label: str, failure: Failure) -> Note:
+    return Note("group_failed", f"{label} is not drawn. {failure.error}")
+
+
 def _chosen(names: list[str], asked: Sequence[str]) -> list[str]:
     """Unless asked for, the intercept is left out: it is seldom on the scale of the slopes."""
     naming, chosen = Naming(names), []
@@ -75,3 +76,11 @@ def _chosen(names: list[str], asked: Sequence[str]) -> list[str]:
             )
         chosen += found
     return list(dict.fromkeys(chosen)) or [name for name in names if name != INTERCEPT] or names
+
+
+def _check_size(count: int, noun: str) -> None:
+    if count > MOST_ESTIMATES:
+        raise UsageError(
+            f"There are {counted(count, noun)}, and a picture holds {MOST_ESTIMATES}. Choose "
+            "terms with --term, or groups with --where."
+        )

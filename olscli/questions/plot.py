@@ -5,15 +5,17 @@ from statistics import NormalDist
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from olscli.errors import DataError, UsageError
 from olscli.estimation.fit import Fit
 from olscli.estimation.model import Term
 from olscli.estimation.samples import expanded
 from olscli.formula.terms import LOG_UNITS
-from olscli.phrases import listed, quoted
+from olscli.phrases import listed, pairs, quoted
 from olscli.questions.account import accounts
 from olscli.questions.averages import Averages
+from olscli.questions.coefficients import left_out
 from olscli.questions.curves import curve_view
 from olscli.questions.naming import Naming
 from olscli.questions.variables import Variable
@@ -94,7 +96,12 @@ def plots(
             notes=account["notes"] + notes,
         )
 
-    return [each if isinstance(each, Failure) else plot(group, each) for group, each in listing]
+    return [
+        replace(each, notes=[left_out(pairs(each.group), each)])
+        if isinstance(each, Failure)
+        else plot(group, each)
+        for group, each in listing
+    ]
 
 
 def _view(averages: Averages, term: str | None, curved: bool) -> View:

@@ -68,7 +68,7 @@ def _picture(plot: Plot) -> Picture:
         caption += f" {'Bars' if plot.x_levels else 'Band'}: {percent(plot.level, 6)} confidence."
     return Picture(
         plot.title,
-        caption,
+        caption.replace(" = ", "\u00a0=\u00a0"),
         named_axis(plot.x_label, plot.x_levels)
         if plot.x_levels
         else axis_over(plot.x_label, [*points.x, *(x for c in lines for x in c.x)], "x" in dates),

@@ -32,10 +32,10 @@ class Points(NamedTuple):
         for key, at in enumerate(np.split(order, np.bincount(self.series).cumsum())):
             if len(at):
                 weights = None if self.weights is None else self.weights[at]
-                yield key, Points(self.x[at], self.y[at], weights)
+                yield key, Points(self.x.take(at), self.y.take(at), weights)
 
 
-def by_series(
+def _by_series(
     points: Stream[Points], of: Callable[[int, Points], T], merge: Callable[[T, T], T]
 ) -> dict[int, T]:
     """A summary of each series that has points, in their order."""
@@ -49,6 +49,38 @@ def by_series(
         join(state, {key: of(key, own) for key, own in part.split()})
 
     return dict(sorted(points.fold(dict[int, T], add, join).items()))
+
+
+def ranges(points: Stream[Points]) -> dict[int, tuple[float, float]]:
+    """The least and greatest x of each series."""
+    return _by_series(
+        points,
+        lambda _, part: (float(part.x.min()), float(part.x.max())),
+        lambda a, b: (min(a[0], b[0]), max(a[1], b[1])),
+    )
+
+
+def interpolation(curves: Mapping[int, tuple[Floats, Floats]]) -> Callable[[Points], Floats]:
+    """The height of each point's own curve at its x. The curves have even steps, and as many."""
+    size = len(next(iter(curves.values()))[0])
+    heights, (start, step) = np.zeros((max(curves) + 1, size)), np.zeros((2, max(curves) + 1))
+    for key, (x, y) in curves.items():
+        if (known := np.isfinite(y)).any():
+            heights[key] = np.interp(x, x[known], y[known])
+        start[key], step[key] = x[0], np.ptp(x) / max(size - 1, 1)
+    flat = np.all(np.ptp(heights, axis=1) <= 1e-13 * np.abs(heights).max())
+    rise, scale = np.diff(heights, append=0), ratio(1, step, 0.0)
+
+    def height(points: Points) -> Floats:
+        key = np.zeros(1, int) if points.series is None else points.series
+        if flat:
+            return heights[:, 0].take(key)
+        place = (points.x - start.take(key)) * scale.take(key)
+        before = np.minimum(place.astype(np.intp), max(size - 2, 0))
+        found: Floats = heights.take(at := before + key * size) + rise.take(at) * (place - before)
+        return found
+
+    return height
 
 
 class Extent(NamedTuple):
@@ -77,12 +109,12 @@ def extents(points: Stream[Points], sizes: Ints) -> dict[int, Extent]:
         low, high = np.array([x.min(), y.min()]), np.array([x.max(), y.max()])
         return Extent(len(x), low, high, np.array([x[at], y[at]]))
 
-    return by_series(points, of, Extent.merge)
+    return _by_series(points, of, Extent.merge)
 
 
 def quantiles(points: Stream[Points], boxes: Mapping[int, Extent]) -> dict[int, Points]:
     """Plotting positions as in R's ppoints, and y at each. The tails are exact."""
-    tails = by_series(points, lambda _, part: _tails(part.y), lambda a, b: _tails(np.append(a, b)))
+    tails = _by_series(points, lambda _, part: _tails(part.y), lambda a, b: _tails(np.append(a, b)))
     return {key: _quantiles(box, tails[key]) for key, box in boxes.items()}
 
 
@@ -119,7 +151,7 @@ def scatter(points: Stream[Points], boxes: Mapping[int, Extent]) -> dict[int, Bi
         across, up = (((v - low[i]) * scale[i]).astype(np.intp) for i, v in enumerate(part[:2]))
         return _totals(across * grid[1] + up, grid.prod(), Points(part.x, part.y))
 
-    return _means(by_series(points, of, np.add)) | whole
+    return _means(_by_series(points, of, np.add)) | whole
 
 
 def edges(box: Extent, bins: int) -> Floats:
@@ -137,7 +169,7 @@ def means(points: Stream[Points], between: Mapping[int, Floats]) -> dict[int, Bi
     def of(key: int, part: Points) -> Floats:
         return _totals(np.searchsorted(between[key], part.x, "right"), len(between[key]) + 1, part)
 
-    return _means(by_series(points, of, np.add))
+    return _means(_by_series(points, of, np.add))
 
 
 def _totals(cell: Ints, cells: int, part: Points) -> Floats:

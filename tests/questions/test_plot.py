@@ -217,3 +217,17 @@ def test_coefficients_of_models_outcomes_and_groups(cli, wages):
     assert_series(west, models[1], data[data.region == "west"])
     assert len(drawn("wage ~ educ + region", "--term", "region")["terms"]) == 3
     assert "--kind coefficients" in cli.refusal("plot", wages, *models, status=2)
+
+
+@pytest.mark.parametrize("kind", ["scatter", "coefficients"])
+def test_a_group_without_a_fit_is_named(cli, kind):
+    cli.write("y,x,g\n1,1,a\n3,2,a\n2,4,a\n7,5,b\n")
+    outcome = cli("plot", "d.csv", "y ~ x", "--by", "g", "--kind", kind)
+    assert outcome.status == 0 and "g = b is not drawn" in outcome.err
+
+
+def test_more_than_a_picture_holds_is_refused(cli):
+    x, y = np.random.default_rng(3).normal(size=(2, 1_204))
+    cli.write({"x": x, "y": y, "g": np.arange(1_204) // 4})
+    for options in (["y ~ x", "--by", "g"], ["y ~ C(g)"], ["y ~ x", "--by=g", "--kind=coef"]):
+        assert "a picture holds" in cli.refusal("plot", "d.csv", *options, status=2)

@@ -1,6 +1,6 @@
 """Average marginal effects, and the scale that they are on."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from msgspec.structs import asdict
 
@@ -30,12 +30,12 @@ def margins_list_document(results: Sequence[Margins | Failure], digits: int) -> 
     fitted = [result for result in results if isinstance(result, Margins)]
     first, points = fitted[0], [margin.at for margin in fitted[0].margins]
     shared = points[0] if points and points.count(points[0]) == len(points) else {}
-    at = f", at {pairs(shared, first)}" if shared else ""
+    at = f", at {_pairs(shared, first)}" if shared else ""
     document: Document = [Heading(f"Average marginal effects on {first.y}{at}")]
     for result in results:
         if result.group:
             labelled = first if isinstance(result, Failure) else result
-            document.append(Heading(pairs(result.group, labelled), 3))
+            document.append(Heading(_pairs(result.group, labelled), 3))
         if isinstance(result, Failure):
             document.append(Paragraph(result.error))
         else:
@@ -43,25 +43,30 @@ def margins_list_document(results: Sequence[Margins | Failure], digits: int) -> 
     return [*document, *stanza(_legend(first), "dim")]
 
 
+def _pairs(values: Mapping[str, object], of: Margins) -> str:
+    labels = of.value_labels or {}
+    return pairs({k: value_label(labels, k, v) if k in labels else v for k, v in values.items()})
+
+
 def _name(margin: Margin, of: Margins, with_point: bool) -> str:
     name, (base, level) = margin.term, factors_of(margin.term)[0]
     if margin.reference is not None and level is not None:
         name = f"{base}[{value_label(of.value_labels, base, level)}]"
-    return f"{name} at {pairs(margin.at, of)}" if margin.at and with_point else name
+    return f"{name} at {_pairs(margin.at, of)}" if margin.at and with_point else name
 
 
 def _effects(result: Margins, digits: int, with_points: bool) -> Document:
     rows = {_name(margin, result, with_points): margin for margin in result.margins}
     lines = details(result)
     starts = {m.term.partition("[")[0]: m.reference for m in result.margins if m.reference}
-    lines += [f"Changes are from {pairs(starts, result)}."] if starts else []
+    lines += [f"Changes are from {_pairs(starts, result)}."] if starts else []
     return [estimates_table(rows, result.level, digits, "Variable"), *stanza(lines, "dim")]
 
 
 def _legend(result: Margins) -> list[str]:
     lines = [
-        f"Each is a {'weighted ' * bool(result.weights)}mean over the rows: of the slope for a "
-        "number, and of the change for a dummy or a category."
+        "Each is a mean over the rows: of the slope for a number, and of the change for a dummy or "
+        "a category." + " The weights enter the fit, and not this mean." * bool(result.weights)
     ]
     if result.logarithm:
         plain = result.y.partition("(")[2][:-1]

@@ -68,6 +68,11 @@ def _linearity(fit: Fit, sample: Sample, test: Test) -> Verdict:
 
 def _independence(fit: Fit, test: Test) -> Verdict:
     if math.isnan(test.p):
+        if fit.model.spec.time and not fit.model.spec.unit and fit.solution.ssr[0]:
+            return "untested", (
+                f"Durbin-Watson needs one row for each {fit.model.spec.time}. For a panel, add "
+                "--unit."
+            )
         return _untested("Durbin-Watson")
     order = f"{fit.model.spec.time or 'file'} order"
     order += f" within {fit.model.spec.unit}" * bool(fit.model.spec.unit)

@@ -76,9 +76,8 @@ def residuals_of(fit: Fit, sample: Sample, top: int) -> tuple[Residuals, Test]:
         return Residuals(powers, float(steps @ steps), len(steps), first, last, ids, measures)
 
     blocks, repeats = in_time_order(fit.model, sample)
-    fit.failing(repeats)
     found = equation.sized(blocks, sparse=True).map(summarise).reduce(Residuals.merge)
-    if not (ssr and found.pairs):
+    if repeats or not (ssr and found.pairs):
         return found, Test(math.nan, math.nan)
     statistic = float(ratio(found.steps, found.powers[1]))
     if n * width < _EXACT_CELLS and not fit.absorbed:

@@ -124,3 +124,12 @@ def test_strict_turns_a_warning_into_a_status(cli, root, number, status):
     file = root / "sample_data/anscombe.csv"
     outcome = cli("check", file, "y ~ x", "--where", f"set == {number}", "--strict")
     assert (outcome.status, "Linearity" in outcome.out) == (status, True)
+
+
+def test_repeated_times_leave_only_durbin_watson_untested(cli):
+    data = Path(__file__).parent.parent / "reference/answers.csv"
+    plain = cli.json("check", data, "y ~ a")
+    found = cli.json("check", data, "y ~ a", "--se", "dk", "--time", "firm")
+    assert found["tests"]["durbin_watson"]["p"] is None
+    assert "add --unit" in found["findings"][1]["message"]
+    assert found["tests"]["white"]["p"] == pytest.approx(plain["tests"]["white"]["p"])

@@ -53,8 +53,8 @@ class _Part(NamedTuple):
 
 
 class Averages(Variables):
-    def rows(self, settings: Sequence[Setting]) -> list[Floats]:
-        """For each setting, the weighted mean rows as (groups, points, columns)."""
+    def rows(self, settings: Sequence[Setting], weighted: bool = True) -> list[Floats]:
+        """For each setting, the mean rows as (groups, points, columns). Frequencies count."""
         points = [Points(self.sample, setting.values) for setting in settings]
         starts = {c.term: at for at, c in reversed([*enumerate(self.fit.design.columns[:-1])])}
         pieces = [
@@ -65,7 +65,8 @@ class Averages(Variables):
             ]
             for setting, point in zip(settings, points, strict=True)
         ]
-        means = self._means([p for some in pieces for part in some for p in part.products], starts)
+        wanted = [product for some in pieces for part in some for product in part.products]
+        means = self._means(wanted, starts, weighted or not self.fit.model.spec.weights)
         (groups, width), found = self.fit.design.shape, list[Floats]()
         for point, some in zip(points, pieces, strict=True):
             found.append(rows := np.zeros((groups, point.size, width)))
@@ -119,13 +120,15 @@ class Averages(Variables):
             return [node]
         return [factor for arg in node.args for factor in self._multiplied(arg, point)]
 
-    def _means(self, products: list[_Product], starts: dict[Term, int]) -> dict[object, Floats]:
+    def _means(
+        self, products: list[_Product], starts: dict[Term, int], weighted: bool
+    ) -> dict[object, Floats]:
         """Each as (groups, cells)."""
         fit, labels, groups = self.fit, self.fit.design.labels, len(self.fit.n)
         known = {
             _Product([self.forms[f] for f in term], [], None).key: fit.spread.means[:, [at]]
             for term, at in starts.items()
-            if term in fit.model.terms and not any(f.categorical for f in term)
+            if weighted and term in fit.model.terms and not any(f.categorical for f in term)
         }
         known[_Product([], [], None).key] = np.ones((groups, 1))
         wanted = {p.key: p for p in products if p.key not in known}
@@ -140,13 +143,14 @@ class Averages(Variables):
                 values: list[Any] = [
                     self._values(node, block, product.point) for node in product.nodes
                 ]
-                values += [] if block.weights is None else [block.weights]
+                weights = block.weights if weighted else block.counts
+                values += [] if weights is None else [weights]
                 with np.errstate(invalid="ignore"):
                     add_by(total, cells, reduce(operator.mul, values or [1.0]), len(block.ids))
 
         shapes: list[tuple[int, ...]] = [(groups * int(np.prod(each)),) for each in sizes]
         totals = self.sample.blocks.totals(shapes, add) if wanted else []
-        weight = fit.spread.weight[:, None]
+        weight = (fit.spread.weight if weighted else fit.n)[:, None]
         means = (ratio(total.reshape(groups, -1), weight) for total in totals)
         return known | dict(zip(wanted, means, strict=True))
 

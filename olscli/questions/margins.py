@@ -50,7 +50,8 @@ def effects(
     """Of each variable at its point. The reference level is among them, as zero."""
     fit, contrasts, weights = averages.fit, list[Contrast](), list[Floats]()
     absorbed = {variable: averages.absorbed(variable) for variable in dict(asked)}
-    for (variable, point), rows in zip(asked, averages.rows([*map(_setting, asked)]), strict=True):
+    means = averages.rows([*map(_setting, asked)], weighted=False)
+    for (variable, point), rows in zip(asked, means, strict=True):
         levels: Sequence[int | None] = [None]
         if variable.levels:
             levels = range(len(variable.levels))
@@ -82,7 +83,7 @@ def margins(
     fit: Fit, sample: Sample, terms: Sequence[str], at: Sequence[str]
 ) -> list[Margins | Failure]:
     """One for each group."""
-    averages = Averages(fit, sample)
+    averages = Averages(fit, sample, link_squares=False)
     points = [_point(averages, text) for text in at] or [{}]
     chosen = _chosen(averages, terms)
     contrasts, found = effects(averages, [(v, point) for v in chosen for point in points])

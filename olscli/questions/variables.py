@@ -35,13 +35,14 @@ class Variable(NamedTuple):
 class Variables:
     """Of a fit whose spec asked for `variables`."""
 
-    def __init__(self, fit: Fit, sample: Sample) -> None:
-        self.fit, self.sample = fit, sample
+    def __init__(self, fit: Fit, sample: Sample, link_squares: bool = True) -> None:
+        """With `link_squares`, a column such as expersq moves with the one whose square it is."""
+        self.fit, self.sample, self._linked = fit, sample, link_squares
         self.is_binary = cache(partial(is_binary, sample))
         # Each factor as an expression of the variables.
         self.forms = {f: lags_inside(f.node) for term in fit.model.terms for f in term}
         self.squares = squares(fit, sample)
-        for square, (base, scale) in self.squares.items():
+        for square, (base, scale) in self.squares.items() if link_squares else ():
             power = apply("^", self.forms[base], number(2))
             self.forms[square] = product(constant(scale), power)
         self.slots = {node.key: slot for slot, node in enumerate(sample.plan.numbers)}
@@ -117,11 +118,14 @@ class Variables:
 
     @property
     def notes(self) -> list[Note]:
+        how = "so the two move together."
+        if not self._linked:
+            how = "but is held fixed here. For the whole effect, use {}^2 in its place."
         return [
             Note(
                 "square",
                 f"{square.name} is {f'{figure(scale)} times ' * (figure(scale) != '1')}the square "
-                f"of {base.name}, so the two move together.",
+                f"of {base.name}, {how.format(base.name)}",
             )
             for square, (base, scale) in self.squares.items()
         ]

@@ -116,11 +116,11 @@ def test_a_lag_is_a_variable_of_its_own():
 
 
 @pytest.mark.parametrize("scale", [1, 0.01])
-def test_a_square_made_beforehand_moves_with_its_column(scale):
+def test_a_square_made_beforehand_is_a_column_of_its_own_with_a_note(scale):
     _, one, two = least_squares(A, A**2)
     found = olscli.margins(FRAME.with_columns(asq=scale * A**2), "y ~ a + asq")
-    assert [m.estimate for m in found.margins] == pytest.approx([one + 2 * two * A.mean()])
-    assert [note.code for note in found.notes] == ["square"]
+    assert [m.estimate for m in found.margins] == pytest.approx([one, two / scale])
+    assert "use a^2 in its place" in found.notes[0].message
 
 
 ONE_ROW = np.arange(len(A)) == 77
@@ -131,7 +131,22 @@ ONE_ROW = np.arange(len(A)) == 77
     [(A, A**2 + ONE_ROW), (A + 1e9, B + 1e9), (A + 1e7 * ONE_ROW, B + 1e7 * ONE_ROW)],
 )
 def test_a_column_that_only_looks_like_a_square_is_left_alone(a, other):
-    assert list(estimates({"y": Y, "a": a, "other": other}, "y ~ a + other")) == ["a", "other"]
+    found = olscli.margins({"y": Y, "a": a, "other": other}, "y ~ a + other")
+    assert "square" not in [note.code for note in found.notes]
+
+
+def test_frequencies_enter_the_mean_and_weights_do_not():
+    w = FRAME["w"].to_numpy()
+    two, one, _ = np.polyfit(A, Y, 2, w=np.sqrt(w * B))
+    assert estimates(FRAME, "y ~ a + a^2", weights="b", frequency="w") == pytest.approx(
+        {"a": one + 2 * two * np.average(A, weights=w)}
+    )
+
+
+def test_the_table_names_its_point_and_references():
+    text = " ".join(str(olscli.margins(FRAME, "y ~ a*region", at="a=3")).split())
+    assert "at a = 3" in text
+    assert "Changes are from region = east" in text
 
 
 @pytest.mark.parametrize(

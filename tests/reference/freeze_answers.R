@@ -40,7 +40,7 @@ text <- "y ~ a*d + a^2 + log(b)*region"
 margins <- list(
   case(text, table(lm(wide, d))),
   case(c(text, "--se", "hc3"), table(lm(wide, d), vcov = "HC3")),
-  case(c(text, "--weights", "w", "--robust"), table(lm(wide, d, weights = w), vcov = "HC1", wts = "w")),
+  case(c(text, "--weights", "w", "--robust"), table(lm(wide, d, weights = w), vcov = "HC1")),
   case(c(text, "--frequency", "w"), table(lm(wide, d[rep(1:n, d$w), ]))),
   case(c(text, "--at", "a=2,region=west"), table(lm(wide, d), newdata = transform(d, a = 2, region = "west"))),
   case("y ~ a*d*region + sqrt(a):b", table(lm(y ~ a * d * region + sqrt(a):b, d))),

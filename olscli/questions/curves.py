@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from olscli.errors import UsageError
+from olscli.errors import DataError, UsageError
 from olscli.estimation.fit import where
 from olscli.formula.variables import CELLS, parts
 from olscli.phrases import figure, listed, pairs
@@ -27,7 +27,7 @@ from olscli.stats.stream import Stream
 
 MOST_LINES = 12
 MOST_LEVELS = 100
-_CURVE_POINTS = 241
+_CURVE_POINTS, _PANEL_POINTS = 241, 61
 _PERCENTILES = (10, 50, 90)
 
 
@@ -60,9 +60,14 @@ class Curves:
             self.partners = []
         self.choices = list(product(*(range(len(partner.values)) for partner in self.partners)))
         self.grids = self._grids()
-        self.rows = dict(
-            zip(self.grids, averages.rows([*map(self._setting, self.grids)]), strict=True)
-        )
+        try:
+            rows = averages.rows([*map(self._setting, self.grids)])
+        except DataError as error:
+            raise DataError(
+                f"The curve over {x.name} has a gap: {error} Draw another variable with --term, "
+                "or use --kind coefficients."
+            ) from None
+        self.rows = dict(zip(self.grids, rows, strict=True))
         self.heights = {key: self._height(key, rows) for key, rows in self.rows.items()}
         if self._gaps_are_absorbed():
             self.caption += ", each through one point since the data cannot tell their heights"
@@ -124,7 +129,8 @@ class Curves:
         ends = binning.ranges(self.averages.sample.blocks.map(self.observed))
         if x.levels:
             return dict.fromkeys(ends, np.arange(len(x.levels), dtype=float))
-        return {key: np.linspace(low, high, _CURVE_POINTS) for key, (low, high) in ends.items()}
+        points = _CURVE_POINTS if len(ends) <= MOST_LINES else _PANEL_POINTS
+        return {key: np.linspace(low, high, points) for key, (low, high) in ends.items()}
 
     def _setting(self, key: int) -> Setting:
         """Its grid, and then the point through which the lines go if they must be pinned."""
@@ -140,16 +146,17 @@ class Curves:
 
     def _height(self, key: int, rows: Floats) -> Floats:
         """The line, and the two edges of its band."""
-        line = self.averages.fitted(rows)
-        return np.array([line.estimate, line.ci_low, line.ci_high])[
-            :, key // len(self.choices), :-1
-        ]
+        line, group = self.averages.fitted(rows), key // len(self.choices)
+        found = np.array([line.estimate, line.ci_low, line.ci_high])[:, group]
+        # A level that this group lacks has no coefficient, and would pass for the reference.
+        counts, columns = self.fit.counts.levels, self.fit.design.columns
+        absent = [any(not counts[k][group, at] for k, at in c.levels.items()) for c in columns]
+        return np.where(rows[group][:, absent].any(axis=1), np.nan, found)[:, :-1]
 
     def _gaps_are_absorbed(self) -> bool:
         """The effects may take up the gaps between the lines, and leave only their shapes."""
-        alone = {term[0].name for term in self.fit.model.terms if len(term) == 1}
         return bool(self.fit.absorbed and self.partners) and (
-            any(partner.variable.name not in alone for partner in self.partners)
+            any(self.averages.absorbed(partner.variable).any() for partner in self.partners)
             or not all(map(_is_known, self.heights.values()))
         )
 
@@ -186,9 +193,9 @@ def curve_view(averages: Averages, x: Variable) -> View:
         x.levels or (),
         lines,
         where(
-            ~np.isin(np.arange(len(fit.n)), known),
-            f"The data cannot tell how {y.name} moves with {x.name} alone, since a term is "
-            "collinear. --kind coefficients draws what was estimated.",
+            ~np.isin(np.arange(len(fit.n)), known) | averages.absorbed(x),
+            f"The data cannot tell how {y.name} moves with {x.name} alone, since it is "
+            "collinear with other terms or effects. --kind coefficients draws the estimates.",
         ),
     )
 

@@ -8,6 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from olscli.errors import DataError, UsageError
+from olscli.estimation.estimate import estimate
 from olscli.estimation.fit import Fit
 from olscli.estimation.model import Term
 from olscli.estimation.samples import expanded
@@ -44,19 +45,21 @@ def plots(
     title: str | None = None,
 ) -> list[Plot | Failure]:
     """One for each --by group. Unless it is of the residuals, the spec must keep `variables`."""
-    if (groups := np.count_nonzero(fit.n)) > MOST_PANELS:
+    present = np.flatnonzero(fit.n)
+    if len(present) > MOST_PANELS:
         raise UsageError(
-            f"There are {groups:,} groups, and a picture holds {MOST_PANELS}. Choose some with "
-            "--where, or draw their slopes with --kind coefficients."
+            f"There are {len(present):,} groups, and a picture holds {MOST_PANELS}. Choose some "
+            "with --where, or draw their slopes with --kind coefficients."
         )
-    rows, notes = expanded(sample), []
+    whole, (fit, rows), notes = fit, _without_empty_groups(fit, sample), []
+    rows = expanded(rows)
     if kind in OF_RESIDUALS:
         view = residual_view(fit, rows)
     else:
         averages = Averages(fit, rows)
         view, notes = _view(averages, term, kind == "curve"), averages.notes
-    fit = fit.failing(view.failures)
-    listing = list(accounts(fit, sample))
+    failures = {int(present[at]): why for at, why in view.failures.items()}
+    listing = list(accounts(whole.failing(failures), sample))
     boxes = binning.extents(view.points, np.repeat(fit.n, view.per_group))
     if kind == "qq":
         view = view._replace(
@@ -99,9 +102,22 @@ def plots(
     return [
         replace(each, notes=[left_out(pairs(each.group), each)])
         if isinstance(each, Failure)
-        else plot(group, each)
+        else plot(int(np.searchsorted(present, group)), each)
         for group, each in listing
     ]
+
+
+def _without_empty_groups(fit: Fit, sample: Sample) -> tuple[Fit, Sample]:
+    """--where may have chosen a few of a great many groups, and each would cost a curve."""
+    if (filled := fit.n > 0).all():
+        return fit, sample
+    number = np.maximum(np.cumsum(filled) - 1, 0)
+    sample = sample._replace(
+        blocks=sample.blocks.map(lambda block: block._replace(group=number[block.group])),
+        keys={at: key._replace(group=number[key.group]) for at, key in sample.keys.items()},
+        singletons=sample.singletons[filled],
+    )
+    return estimate(fit.model, sample), sample
 
 
 def _view(averages: Averages, term: str | None, curved: bool) -> View:

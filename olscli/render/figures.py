@@ -21,6 +21,7 @@ _COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#
 _COLOURS += ["#882255", "#999933", "#332288", "#888888", "#8c564b"]
 _DASHES, _MARKERS = ("-", "--", "-.", ":"), "osD^v<>PXph*"  # for print without colour
 _MOST_VECTOR_POINTS = 1_000
+_MOST_MEANS = 50  # So few points are each drawn in full colour.
 # In inches.
 _ALONE, _INSET, _PANEL, _ROW = (6.4, 4.2), (5.2, 3.3), (3.2, 2.7), 0.22
 _LETTERS_PER_INCH = 13
@@ -69,9 +70,10 @@ def _figure(
             axes.set_xlabel(axes.get_xlabel() if at + columns >= len(pictures) else "")
             entries |= _legend_entries(axes, text)
             if several:
-                axes.set_title(textwrap.fill(text(picture.caption), 50), fontsize=7, color=_GREY)
+                caption = textwrap.fill(text(picture.caption), 50)
+                below = axes.set_title(caption, fontsize=7, color=_GREY)
                 name = shortened(text(picture.panel), 38)
-                axes.annotate(name, (0, 1), (0, 4), axes.title, "offset points", fontsize=9)
+                axes.annotate(name, (0, 1), (0, 4), below, "offset points", fontsize=9)
         if first.title:
             title = textwrap.fill(text(first.title), int(letters * 0.9))
             figure.suptitle(title, x=0.01, ha="left", fontsize=11)
@@ -87,9 +89,10 @@ def _figure(
 
 def _panel(axes: Any, picture: Picture, text: Lettering, inches: float, panels: int) -> None:
     across, up = (picture.y, picture.x) if picture.sideways else (picture.x, picture.y)
+    total = panels * sum(len(each.curve.x) for each in picture.layers if each.shape == "points")
     for layer in picture.layers:
         if layer.shape == "points":
-            _points(axes, layer, sum(len(each.curve.x) for each in picture.layers) * panels)
+            _points(axes, layer, total)
         elif layer.shape == "bars":
             x, step = layer.curve.x, layer.curve.x[1] - layer.curve.x[0]
             edges = [x[0] - step / 2, *(middle + step / 2 for middle in x)]
@@ -105,7 +108,7 @@ def _panel(axes: Any, picture: Picture, text: Lettering, inches: float, panels: 
     room = inches * _LETTERS_PER_INCH * (0.55 if picture.sideways else 0.8)
     _axis(axes.xaxis, across, ticks(across, 10, room), text)
     names = {at: shortened(name, 32) for at, name in enumerate(up.names)}
-    _axis(axes.yaxis, up, names or ticks(up, 6 if panels > 1 else 9), text)
+    _axis(axes.yaxis, up, names or ticks(up, 7 if panels > 1 else 9), text)
     axes.set_xlim(across.low, across.high)
     axes.set_ylim(*((up.high, up.low) if picture.sideways else (up.low, up.high)))
 
@@ -123,14 +126,16 @@ def _style(layer: Layer, alone: str) -> dict[str, Any]:
 
 
 def _points(axes: Any, layer: Layer, total: int) -> None:
-    curve, few = layer.curve, len(layer.curve.x) < 100
-    alpha: Any = 0.8 if few else 0.4
-    if not few and (most := max(curve.count or [1])) > 1:  # darker where there are more rows
+    curve, few = layer.curve, total < 100
+    alpha: Any = 0.8 if len(curve.x) <= _MOST_MEANS else 0.4
+    if (
+        len(curve.x) > _MOST_MEANS and (most := max(curve.count or [1])) > 1
+    ):  # darker where there are more rows
         alpha = [0.25 + 0.7 * math.log(count, most) for count in curve.count or ()]
     axes.scatter(
         curve.x,
         curve.y,
-        s=28 if few else 4 if len(curve.x) > 2_000 else 12,
+        s=28 if few else 4 if total > 2_000 else 12,
         alpha=alpha,
         linewidths=0,
         rasterized=total > _MOST_VECTOR_POINTS,

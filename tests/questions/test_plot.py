@@ -174,7 +174,7 @@ def test_what_is_not_identified_is_not_drawn(cli):
 @pytest.mark.parametrize("formula", ["wage ~ educ + exper", "wage ~ female*exper + educ | year"])
 def test_each_group_is_drawn_as_if_alone(cli, wages, kind, formula):
     arguments = ["plot", wages, formula, "--kind", kind]
-    together = cli.json(*arguments, "--by", "region")[2]
+    together = cli.json(*arguments, "--by", "region", "--where", 'region != "north"')[1]
     alone = cli.json(*arguments, "--where", 'region == "south"')
     assert (together["group"], together["caption"]) == ({"region": "south"}, alone["caption"])
     for ours, theirs in zip(
@@ -231,3 +231,14 @@ def test_more_than_a_picture_holds_is_refused(cli):
     cli.write({"x": x, "y": y, "g": np.arange(1_204) // 4})
     for options in (["y ~ x", "--by", "g"], ["y ~ C(g)"], ["y ~ x", "--by=g", "--kind=coef"]):
         assert "a picture holds" in cli.refusal("plot", "d.csv", *options, status=2)
+
+
+def test_a_level_that_a_group_lacks_has_no_mean(cli):
+    cli.write("y,x,g\n1,p,a\n3,p,a\n6,r,a\n8,r,a\n1,q,b\n2,q,b\n4,p,b\n")
+    first, _ = cli.json("plot", "d.csv", "y ~ x", "--by", "g")
+    assert first["line"]["y"] == pytest.approx([2, None, 7])
+
+
+def test_an_absorbed_column_has_no_curve(cli, wages):
+    arguments = ["plot", wages, "wage ~ region:educ | region", "--term", "region"]
+    assert "cannot tell" in cli.refusal(*arguments)

@@ -31,6 +31,7 @@ MOST_PANELS = 36
 BINS = 20
 OF_RESIDUALS = ("residuals", "qq")
 
+_WITHIN = ", with errors relative to the mean row"
 _INSTRUMENTED = ", by two-stage least squares, so it need not follow the points"
 
 Drawn = dict[int, tuple[Dots, Line]]  # by series
@@ -76,7 +77,8 @@ def plots(
         caption, heading = view.captions[group], view.title
         if kind not in OF_RESIDUALS:
             caption += _INSTRUMENTED * bool(fit.model.endogenous)
-            caption += "" if any(line.low for line in lines) else ", with no errors for a band"
+            banded = any(line.low for line in lines)
+            caption += _WITHIN * bool(fit.absorbed) if banded else ", with no errors for a band"
         caption += f"{';' if kind in OF_RESIDUALS else ','} n = {n:,}"
         if kind == "means":
             heading = f"Means of {heading}, in {max(len(dots.x) for dots, _ in own)} bins"

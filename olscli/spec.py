@@ -66,6 +66,7 @@ class Spec(NamedTuple):
     watched: tuple[str, ...] = ()  # numbers to be seen in every row, before any is dropped
     ordered: bool = False  # whether it uses `unit` and `time` itself
     variables: bool = False  # whether to keep the columns inside terms, such as x in log(x)
+    lags_beside: bool = False  # whether another model of the same call has lags
     own_rows: bool = False  # whether rows that lack only this y still serve the other models
 
 

@@ -10,11 +10,10 @@ from olscli.errors import OlsError
 
 
 def run(arguments: Sequence[str]) -> int:
-    app = build(arguments)
     status = 0
     try:
         try:
-            app(list(arguments), prog_name="olscli")
+            build(arguments)(list(arguments), prog_name="olscli")
         except SystemExit as done:
             status = int(done.code or 0)
         sys.stdout.flush()

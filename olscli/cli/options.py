@@ -6,6 +6,7 @@ import shlex
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from inspect import Parameter, Signature
+from itertools import takewhile
 from typing import Annotated, Any, get_args, is_typeddict
 
 import typer
@@ -55,7 +56,7 @@ class Command:
         def flattened(**values: Any) -> None:
             given = {name: value for name, value in values.items() if value}
             if "files" in self.parameters:
-                given |= _sorted_out(given, "formula" in self.parameters)
+                given |= _sorted_out(given, words, self.options)
             self.function(*(_value(name, kind, given) for name, kind in self.parameters.items()))
 
         flattened.__doc__, flattened.__annotations__ = self.function.__doc__, annotations
@@ -100,14 +101,18 @@ def _value(name: str, annotation: Any, given: Mapping[str, Any]) -> Any:
     return checked({k: v for k, v in given.items() if k in annotation.__annotations__}, annotation)
 
 
-def _sorted_out(given: Mapping[str, Any], takes_formula: bool) -> dict[str, list[str]]:
+def _sorted_out(
+    given: Mapping[str, Any], typed: Sequence[str], options: Mapping[str, Option]
+) -> dict[str, list[str]]:
     """Among the bare words, the data and any formula."""
     words = given.get("files", [])
     formulas = [w for w in words if re.search(r"[^/]~", w) and not os.path.exists(w)]
     files = [word for word in words if word not in formulas]
-    refuse_if(formulas and not takes_formula, "This command takes no formula. See its --help.")
+    refuse_if(
+        formulas and "formula" not in options, "This command takes no formula. See its --help."
+    )
     for word in files:
-        if not os.path.exists(word) and (advice := _misplaced(word, given)):
+        if not os.path.exists(word) and (advice := _misplaced(word, typed, options)):
             raise UsageError(f"There is no file {word}. {advice}")
     refuse_if(
         not files and (sys.stdin is None or sys.stdin.isatty()),
@@ -116,16 +121,28 @@ def _sorted_out(given: Mapping[str, Any], takes_formula: bool) -> dict[str, list
     return {"files": files or ["-"], "formula": [*given.get("formula", []), *formulas]}
 
 
-def _misplaced(word: str, given: Mapping[str, Any]) -> str | None:
-    """What a bare word that names no file was probably meant as."""
-    if given.get("vcov") and re.fullmatch(r"(?i)hc[0-3]|cr[23]|robust|hetero|iid|hac|dk", word):
-        return (
-            f"--vcov prints the covariance matrix. To choose the errors, write --se {word.lower()}"
-        )
+def _misplaced(word: str, words: Sequence[str], options: Mapping[str, Option]) -> str | None:
+    """What a bare word that names no file was probably meant as, from the option before it."""
     if word in ("+", "~") or os.path.expanduser("~") == word:
         return "Put a formula in quotes, as in 'y ~ a + b'."
-    if word != "-" and "x" in given and not re.search(r"[/\\*?]|\.[a-zA-Z]\w*$", word):
-        words = [w for w in given["files"] if w != "-" and not os.path.exists(w)]
-        each = " ".join(f"-x {shlex.quote(x)}" for x in [*given["x"], *words])
-        return f"If it is a regressor, each needs its own -x: {each}"
-    return None
+    if word == "-" or re.search(r"[/\\*?]|\.[a-zA-Z]\w*$", word):
+        return None
+    at = len(words) - 1 - list(reversed(words)).index(word)
+    start = next((i for i in range(at, -1, -1) if re.match("--?[a-z]", words[i])), None)
+    if start is None:
+        return "A model is a formula in quotes, as in 'y ~ a + b'." * ("formula" in options) or None
+    typed, _, first = words[start].partition("=")
+    if typed == "--vcov":
+        return _for_vcov(word)
+    option = next((o for name, o in options.items() if typed in (flag(name), o.short)), None)
+    if not option or option.metavar not in ("COL", "TERM") or typed in ("-y", "--y"):
+        return None
+    rest = takewhile(lambda w: w[:1] != "-", words[start + 1 :])
+    values = [w for w in (first, *rest) if w and not os.path.exists(w) and "~" not in w]
+    each = " ".join(f"{typed} {shlex.quote(value)}" for value in values)
+    return f"If it is a column, each needs its own {typed}: {each}"
+
+
+def _for_vcov(kind: str) -> str:
+    meant = "--cluster COL" if kind.lower().startswith("cl") else f"--se {kind.lower()}"
+    return f"--vcov prints the covariance matrix. To choose the errors, write {meant}"

@@ -2,40 +2,65 @@
 
 import re
 
-_STATA = {"l": "lag", "f": "lead", "d": "diff", "s": "diff"}
-_FIXEST = {"l": "lag", "f": "lead", "d": "diff"}
+_SHIFTS = {"l": "lag", "f": "lead", "d": "diff", "s": "diff"}
 
 
 def for_function(name: str, args: list[str]) -> str | None:
-    """For a function that olscli lacks, given its arguments as typed."""
+    """For a call that olscli lacks, given its arguments as typed."""
     if not args:
         return None
-    name, x = name.lower(), args[0]
-    second = args[1].rpartition("=")[2].strip() if len(args) > 1 else None
-    if name in _FIXEST:
-        return f"Write {_FIXEST[name]}({x}{f', {second}' if second else ''}), with --time."
-    if name == "poly" and second and second.isdigit() and 0 < int(second) <= 12:
-        base = x if x.isidentifier() else f"({x})"
-        powers = " + ".join([f"I({x})" if base != x else x, *_powers(base, int(second))])
-        return f"Write {powers}, which is R's poly() with raw = TRUE."
-    if name == "i":
-        if second and not args[1].startswith("ref"):
-            return f"Write C({x}):{second}, and choose a reference with --ref {x}=LEVEL."
-        return f"Write C({x})" + (f", with --ref {x}={second}." if second else ".")
-    if name in ("c", "is.na", "np.log", "pow"):
-        spelling = {"is.na": f"missing({x})", "np.log": f"log({x})", "pow": f"{x}^{second}"}
-        return f"Write {spelling[name]}." if name in spelling else _category_or_list(args)
+    x, *rest = args
+    named = {k.strip(): v.strip() for k, equals, v in (a.partition("=") for a in rest) if equals}
+    plain = [arg for arg in rest if "=" not in arg]
+    second = next(iter([*plain, *(v for k, v in named.items() if k != "raw")]), None)
+    category = re.sub(r"^(?:as\.)?factor\((.*)\)$", r"\1", x)
+    match name.lower():
+        case "l" | "f" | "d" as letter:
+            return f"Write {_SHIFTS[letter]}({x}{f', {second}' if second else ''}), with --time."
+        case "poly" if second and second.isdigit() and 0 < int(second) <= 12:
+            return f"Write ({_powers(x, int(second))}), which is R's poly() with raw = TRUE."
+        case "i" if plain and plain[0][0].isalpha():
+            level = named.get("ref", next(iter(plain[1:]), "LEVEL"))
+            return f"Write C({x}):{plain[0]}, and choose a reference with --ref {x}={level}."
+        case "i" | "relevel":
+            return f"Write C({category})" + (
+                f", with --ref {category}={second}." if second else "."
+            )
+        case "treatment":
+            return "Choose a category's reference level with --ref COL=LEVEL."
+        case "c" if rest:
+            return "Write lags as lag(x, 1:3), and repeat --y for several outcomes."
+        case "c":
+            return f"For a category, write C({x})."
+        case "sunab":
+            return f"Use olscli did, with --cohort {x}" + f" --time {second}" * bool(second)
+        case "log" if second:
+            return f"Write I(log({x}) / log({second}))."
+        case "is.na" | "isna" | "np.log" | "pow" as other:
+            spelling = {"np.log": f"log({x})", "pow": f"I(({x})^({second}))"}
+            return f"Write {spelling.get(other, f'missing({x})')}."
     return None
 
 
-def _powers(base: str, degree: int) -> list[str]:
-    return [f"{base}^{power}" for power in range(2, degree + 1)]
+def _powers(x: str, degree: int) -> str:
+    first = x if re.fullmatch(r"[\w.]+(\([^()]*\))?|`[^`]*`", x) else f"I({x})"
+    return " + ".join([first, *(f"{first}^{power}" for power in range(2, degree + 1))])
 
 
-def _category_or_list(args: list[str]) -> str:
-    if len(args) == 1:
-        return f"For a category, write C({args[0]})."
-    return "A list needs no c: write x in (1, 2). For several outcomes, repeat --y."
+def for_lags(text: str) -> str | None:
+    """For a text that starts as Stata's L(1/3).x."""
+    found = re.match(r"(?i)([lf])\((\d+)(?:/(\d+))?\)\.(\w+)", text)
+    if not found:
+        return None
+    periods = ":".join(filter(None, found.group(2, 3)))
+    return f"Write {_SHIFTS[found[1].lower()]}({found[4]}, {periods}), with --time."
+
+
+def for_unknown(name: str) -> str:
+    """For a name in a condition that is no column."""
+    if name.lower() in (".", "na", "nan", "null", "none"):
+        return "To test for a missing value, write missing(COL) or not missing(COL)."
+    return f'In --where, text needs quotes: "{name}".'
 
 
 def for_prefix(name: str) -> tuple[str, str] | None:
@@ -55,7 +80,7 @@ def for_prefix(name: str) -> tuple[str, str] | None:
             for _ in range(int(count or 1)):
                 spelling = f"diff({spelling})"
         else:
-            spelling = f"{_STATA[letter]}({spelling}{f', {count}' if count else ''})"
+            spelling = f"{_SHIFTS[letter]}({spelling}{f', {count}' if count else ''})"
     return column, spelling
 
 

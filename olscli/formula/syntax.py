@@ -27,7 +27,8 @@ _ALIASES = {"ln": "log", "factor": "C", "as.factor": "C", "ifelse": "if", "cond"
 _ALIASES |= {"pmin": "min", "pmax": "max", "tolower": "lower"}
 _TOKEN = re.compile(
     r"""\s*(?:
-      (?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?(?![\w.]))
+      (?P<date>[0-9]{4}-[01][0-9]-[0-3][0-9](?![\w.]))
+    | (?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?(?![\w.]))
     | (?P<column>`[^`]*`)
     | (?P<word>[\w.\u0300-\u036f]+)
     | (?P<text>"[^"]*"|'[^']*')
@@ -95,6 +96,11 @@ def whole_number(node: Node) -> int | None:
     return int(node.value) if node.op == "number" and re.fullmatch(r"\d{1,9}", node.value) else None
 
 
+def is_range(node: Node) -> bool:
+    """As lag(x, 0:2), which is several terms."""
+    return node.op in SHIFTS and node.args[1].op == ":"
+
+
 def shift(function: str, x: Node, periods: int) -> Node:
     """lag(x, 0) is x, and lag(x, -1) is lead(x)."""
     if periods < 0:
@@ -133,6 +139,8 @@ def _tokens(text: str) -> Iterator[_Token]:
         value = match[kind]
         if kind in ("column", "text"):
             value = value[1:-1]
+        elif kind == "date":  # Nobody means 2024-01-31 as a subtraction.
+            kind = "text"
         elif kind == "symbol" or value.lower() in ("and", "or", "not", "in"):
             kind = value = _SYNONYMS.get(value, value.lower())
         yield _Token(kind, value, match.start(str(match.lastgroup)), match.end())
@@ -182,9 +190,9 @@ class _Parser:
             op = self.take().kind
             if op == "not":
                 self.take("in")
-                left = self.node("not", start, self.node("in", start, left, *self.items(4)))
+                left = self.node("not", start, self.node("in", start, left, *self.choices()))
             elif op == "in":
-                left = self.node("in", start, left, *self.items(4))
+                left = self.node("in", start, left, *self.choices())
             else:
                 args = [left, self.expression(power - 1 if op == "^" else power)]
                 while op in ("+", "and", "or") and self.next.kind == op:
@@ -217,8 +225,9 @@ class _Parser:
     def call(self, name: str, start: int) -> Node:
         function, args = _ALIASES.get(name, name), self.items(0)
         node = self.node(function, start, *args)
+        typed = [arg.text for arg in args]
         if function not in FUNCTIONS:
-            instead = advice.for_function(name, [arg.text for arg in args])
+            instead = advice.for_lags(self.text[start:]) or advice.for_function(name, typed)
             raise UsageError(
                 f"There is no function {quoted(name)} in {quoted(self.text)}. "
                 + (instead or f"The functions are {', '.join(FUNCTIONS)}.")
@@ -226,8 +235,16 @@ class _Parser:
         fewest, most = FUNCTIONS[function]
         if not fewest <= len(args) <= most:
             count = f"{fewest} or more" if most > 3 else " or ".join(map(str, {fewest, most}))
-            raise UsageError(f"{name}() takes {count} in its brackets, unlike {quoted(node.text)}.")
+            instead = advice.for_function(function, typed) or ""
+            raise UsageError(
+                f"{name}() takes {count} in its brackets, unlike {quoted(node.text)}. {instead}".strip()
+            )
         return _shifted(node) if function in SHIFTS else node
+
+    def choices(self) -> list[Node]:
+        if self.next[:2] == ("word", "c"):  # as R writes a list
+            self.take()
+        return self.items(4)
 
     def items(self, floor: int) -> list[Node]:
         self.take("(")
@@ -242,6 +259,9 @@ class _Parser:
 def _shifted(node: Node) -> Node:
     """With its periods as a whole number above zero. A range stays, to be expanded into terms."""
     x, periods = (*node.args, number(1))[:2]
+    if x.op == "C":  # A category's lag is the category of the lag.
+        text = node.text.replace(x.text, x.args[0].text, 1)
+        return call("C", _shifted(node._replace(args=(x.args[0], periods), text=text)))
     ends = [whole_number(end) for end in (periods.args if periods.op == ":" else [periods])]
     least = 1 if node.op == "diff" else -limits.LAGS
     if not x.varies or any(end is None or not least <= end <= limits.LAGS for end in ends):

@@ -1,19 +1,17 @@
-"""A model's text to its outcome, terms and fixed effects, by R's formula rules."""
+"""A model's text to its outcome, terms and fixed effects."""
 
 import math
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from itertools import combinations, islice, pairwise
+from itertools import pairwise
 from typing import NamedTuple, Protocol
 
-from olscli import limits
 from olscli.errors import UsageError
-from olscli.formula.syntax import SHIFTS, Node, call, column, parse, shift, whole_number
+from olscli.formula.algebra import Term, distinct, not_a_term, operands, signed, term_key
+from olscli.formula.syntax import FUNCTIONS, SHIFTS, Node, call, column, parse, shift
 from olscli.phrases import quoted
 from olscli.spec import Spec
-
-Term = tuple[Node, ...]  # the factors of a product; () is the intercept
 
 # One unit of each logarithm, in natural logs.
 LOG_UNITS = {"log": 1.0, "log2": math.log(2), "log10": math.log(10)}
@@ -30,12 +28,12 @@ class Columns(NamedTuple):
     def read(self, text: str) -> Node:
         """A text that is a column's name is that column, alone or inside one function."""
         text = text.strip()
-        wrapped = re.fullmatch(r"(log|sqrt|C|lag|lead|diff)\((.+)\)", text)
+        wrapped = re.fullmatch(r"(\w+)\((.+)\)", text)
         # Two words, or one number, can only be a misspelt name: report it as one.
         misspelt = re.fullmatch(r"[0-9]+|[\w .]+(?: \([^()]*\))?", text)
         if self.has(text) or (misspelt and not re.search(r"\b(and|or|not|in)\b", text)):
             node = column(text)
-        elif wrapped and self.has(wrapped[2]):
+        elif wrapped and FUNCTIONS.get(wrapped[1], (0,))[0] == 1 and self.has(wrapped[2]):
             function, inner = wrapped[1], column(wrapped[2].strip())
             node = shift(function, inner, 1) if function in SHIFTS else call(function, inner)
         else:
@@ -49,8 +47,13 @@ class Columns(NamedTuple):
 
     def keys(self, texts: Iterable[str]) -> list[Node]:
         """Clusters or effects: columns, and a^b or a:b for their combinations."""
-        nodes = [part for node in self.each(texts) for part in _parts(node, "+")]
+        nodes = [part for node in self.each(texts) for part in operands(node, "+")]
         return [_key(node) for node in nodes]
+
+    def key(self, text: str) -> Node:
+        """One label for each row: several columns stand for their combinations."""
+        first, *rest = nodes = once_each(self.keys([text]))
+        return Node(":", tuple(nodes), text="^".join(n.text for n in nodes)) if rest else first
 
 
 class Formula(NamedTuple):
@@ -106,7 +109,7 @@ def mentioned(spec: Spec) -> list[list[list[str]]]:
 def formula_of(spec: Spec, columns: Columns) -> Formula:
     y, sides, absorb, endogenous, instruments = _sides(spec, columns)
     if not y.varies:
-        raise _not_a_term(y)
+        raise not_a_term(y)
     if spec.log_y and y.op in LOG_UNITS:
         raise UsageError(f"{y.name} is already a logarithm. Leave out --log-y.")
     terms = _terms(sides, columns, bool(spec.formula))
@@ -136,7 +139,7 @@ def _sides(
         y, right, effects, endogenous, instruments = parts = split_formula(spec.formula)
         for at, part in enumerate(parts):  # In 2 ~ 1, the 1 would be the intercept.
             if part.isdigit() and (at != 1 or part not in ("0", "1")):
-                raise _not_a_term(parse(part))
+                raise not_a_term(parse(part))
     elif y is None:
         y, x = _two_columns(columns.names)
     outcome, absorb = columns.read(y), columns.keys([*spec.absorb, *filter(None, [effects])])
@@ -197,47 +200,32 @@ def term_name(term: Iterable[_Named]) -> str:
     return ":".join(factor.name for factor in term)
 
 
-def term_key(term: Term) -> frozenset[object]:
-    return frozenset(factor.key for factor in term)
-
-
-def _parts(node: Node, *ops: str) -> list[Node]:
-    return [part for arg in node.args for part in _parts(arg, *ops)] if node.op in ops else [node]
-
-
 def _key(node: Node) -> Node:
-    parts = _parts(node, "^", ":")
-    if any(part.op == "number" or part.op == "*" or not part.varies for part in parts):
+    parts = operands(node, "^", ":")
+    # a*b, a/b and a - b have meanings in a formula, and arithmetic is not what they would mean here.
+    mixed = (p.op == "*" or (p.op in ("/", "-") and all(a.varies for a in p.args)) for p in parts)
+    if any(mixed) or not all(part.varies for part in parts):
         raise UsageError(
             f"Effects and clusters are columns, or a^b for each pair of their levels, not "
-            f"{quoted(node.text)}."
+            f"{quoted(node.text)}. For arithmetic, write I({node.text})."
         )
     parts = [*{p.key: p for p in (p.args[0] if p.op == "C" else p for p in parts)}.values()]
     return Node(":", tuple(parts), text=node.text) if len(parts) > 1 else parts[0]
 
 
 def once_each(nodes: list[Node]) -> list[Node]:
-    return [node for (node,) in _distinct((node,) for node in nodes)]
-
-
-def _distinct(terms: Iterable[Term]) -> list[Term]:
-    found: dict[object, Term] = {}
-    for term in terms:
-        found.setdefault(term_key(term), term)
-        if len(found) > limits.TERMS:
-            raise UsageError(f"A model may have {limits.TERMS:,} terms.")
-    return list(found.values())
+    return [node for (node,) in distinct((node,) for node in nodes)]
 
 
 def _terms(sides: list[Node], columns: Columns, formula: bool = False) -> list[Term]:
     """What some sums add, the intercept first, less what they remove."""
-    signed = [_signed(side) for side in sides]
-    terms = _distinct([(), *(term for added, _ in signed for term in added)])
-    for side, (added, removed) in zip(sides, signed, strict=True):
+    changes = [signed(side) for side in sides]
+    terms = distinct([(), *(term for added, _ in changes for term in added)])
+    for side, (added, removed) in zip(sides, changes, strict=True):
         keys = set(map(term_key, removed))
         # The flags have no way to remove a term, or to name the intercept: x + 1 is meant as a sum.
         if (not formula and (keys or () in added)) or keys - set(map(term_key, terms)):
-            raise UsageError(f"{_not_a_term(side)}{_as_range(side, columns)}")
+            raise UsageError(f"{not_a_term(side)}{_as_range(side, columns)}")
         terms = [term for term in terms if term_key(term) not in keys]
     return terms
 
@@ -247,86 +235,10 @@ def _as_range(side: Node, columns: Columns) -> str:
     for node in side.walk():
         if node.op != "-":
             continue
-        ends = [_parts(node.args[0], "+")[-1], node.args[1]]
+        ends = [operands(node.args[0], "+")[-1], node.args[1]]
         if all(end.op == "column" for end in ends):
             names = list(map(columns.identify, columns.names))
             first, last = (names.index(end.value) for end in ends)
             span = " + ".join(column(name).text for name in names[first : last + 1])
             return f" For those columns and the ones between, write {span}" * (first < last)
     return ""
-
-
-def _not_a_term(node: Node) -> UsageError:
-    advice = f"For arithmetic, write I({node.text})."
-    if not node.varies:
-        advice = "Put backticks around a name that is a number, as in `2015`. "
-        advice += "A column without a name is c1, c2 and so on."
-    return UsageError(f"{quoted(node.text)} is not a column or a term. {advice}")
-
-
-def _signed(node: Node) -> tuple[list[Term], list[Term]]:
-    """The terms that a sum adds, and those that it removes."""
-    if node.op == "number" and node.value in ("0", "1"):
-        return ([()], []) if node.value == "1" else ([], [()])
-    if node.op == "neg":
-        added, removed = _signed(node.args[0])
-        return removed, added
-    if node.op not in ("+", "-"):
-        return _expand(node), []
-    if any(arg.op == "number" and arg.value not in ("0", "1") for arg in node.args):
-        raise _not_a_term(node)
-    parts = [_signed(arg) for arg in node.args]
-    if node.op == "-":
-        parts[1] = parts[1][::-1]
-    return [t for part in parts for t in part[0]], [t for part in parts for t in part[1]]
-
-
-def _expand(node: Node) -> list[Term]:
-    if not node.varies or node.op in ("-", "neg"):
-        raise _not_a_term(node)
-    if node.op == "+":
-        if not all(arg.varies for arg in node.args):
-            raise _not_a_term(node)
-        return _distinct(term for arg in node.args for term in _expand(arg))
-    if node.op == ":" or (node.op == "*" and all(arg.varies for arg in node.args)):
-        return _crossed(node)
-    base = node.args[0] if node.op == "^" else node
-    if base.op == "+" and all(arg.varies for arg in base.args):
-        parts, power = [arg.text for arg in base.args], node.args[1].text
-        whole = (whole_number(node.args[1]) or 0) >= len(parts)
-        raise UsageError(
-            f"{quoted(node.text)} has two meanings. For R's, the terms and their interactions, "
-            f"write {'*'.join(parts) if whole else ' + '.join(_products(parts, node.args[1]))}. "
-            f"For a power of the sum, write I(({base.text})^{power})."
-        )
-    if node.op in SHIFTS and node.args[1].op == ":":
-        first, last = sorted(whole_number(end) or 0 for end in node.args[1].args)
-        shifts = (shift(node.op, node.args[0], periods) for periods in range(first, last + 1))
-        return _distinct(map(_single, shifts))
-    return [_single(node)]
-
-
-def _products(parts: list[str], power: Node) -> list[str]:
-    return list(islice(map("*".join, combinations(parts, whole_number(power) or 1)), 50))
-
-
-def _single(node: Node) -> Term:
-    for part in node.walk():
-        if part.op in SHIFTS and part.args[1].op == ":":
-            raise UsageError(
-                f"{quoted(part.text)} is several terms, so it cannot be inside another."
-            )
-    return (node,)
-
-
-def _crossed(node: Node) -> list[Term]:
-    left, right = map(_expand, node.args)
-    if set(map(term_key, left)) == set(map(term_key, right)) and len(left) == 1:
-        name = node.args[0].text
-        raise UsageError(
-            f"{quoted(node.text)} would be {name} alone. For its square, write {name}^2."
-        )
-    products = _distinct(
-        tuple({factor.key: factor for factor in a + b}.values()) for a in left for b in right
-    )
-    return _distinct([*left, *right, *products]) if node.op == "*" else products

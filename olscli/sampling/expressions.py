@@ -1,6 +1,7 @@
 """Expression trees to polars expressions. Nothing that a user types is evaluated as code."""
 
 import operator
+import re
 import unicodedata
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
@@ -175,6 +176,7 @@ class Compiler:
                 f"Neither {left.text} nor {right.text} is a column. Put backticks, not quotes, "
                 "around a name with spaces or one that is a number, as in `2015` > 0."
             )
+        left, right = self._dated(left, right), self._dated(right, left)
         sides = [self._operand(left, right), self._operand(right, left)]
         (subject, cells), (other, _) = sorted(
             zip((left, right), sides, strict=True), key=lambda side: not side[0].varies
@@ -197,11 +199,19 @@ class Compiler:
                 )
         return found
 
+    def _dated(self, node: Node, other: Node) -> Node:
+        """Numbers such as 20240131 are dates when they are compared with one."""
+        date = other.op == "text" and re.fullmatch(r"\d{4}-\d\d-\d\d", other.value)
+        plain = _is_cell(node) and node.columns and self.kind(node) == Kind.NUMBER
+        return _as_date(node) if date and plain else node
+
     def _operand(self, node: Node, other: Node) -> pl.Expr:
         """One side of a comparison, in the type that the other side calls for."""
         kind, against = self.kind(node), self.kind(other)
         if node.op == "text" or (node.op == "number" and against in (Kind.TEXT, Kind.DATE)):
             return pl.lit(_literal(node, against, other))
+        if against == Kind.DATE and not node.varies:  # 01/02/2024 would be a fraction.
+            raise _not_a_date(other)
         if kind == Kind.TEXT:
             if against != Kind.TEXT and other.op != "number":
                 raise UsageError(f"Cannot compare the text in {node.name} with {other.name}.")
@@ -234,6 +244,10 @@ def _own_columns(node: Node) -> Iterator[str]:
         yield from _own_columns(arg)
 
 
+def _not_a_date(subject: Node) -> UsageError:
+    return UsageError(f"""Compare {subject.name} with a date in quotes, like "2024-03-31".""")
+
+
 def _literal(node: Node, kind: Kind, other: Node) -> object:
     text = node.value.strip()
     if kind == Kind.TEXT:
@@ -241,7 +255,7 @@ def _literal(node: Node, kind: Kind, other: Node) -> object:
     if kind == Kind.DATE:
         day = dates.parse(pl.Series([text]), "month", None)[0]
         if day is None or dates.evidence(pl.Series([text])) != (None, None):
-            raise UsageError(f"""Compare {other.name} with a date in quotes, like "2024-03-31".""")
+            raise _not_a_date(other)
         return day
     try:
         return float({"true": "1", "false": "0"}.get(text.lower(), text))

@@ -1,7 +1,7 @@
 """Lags, leads and differences of expressions, as lags of their columns."""
 
 from olscli.errors import UsageError
-from olscli.formula.syntax import SHIFTS, Node, number, shift
+from olscli.formula.syntax import SHIFTS, Node, is_range, number, shift
 from olscli.phrases import quoted
 
 # A column as it stood `value` periods before: the only kind of lag that is left.
@@ -15,6 +15,10 @@ def on_columns(node: Node) -> Node:
     """lag(diff(log(x))) becomes log(lag(x)) − log(lag(x, 2)), as in Stata."""
     if not any(part.op in SHIFTS for part in node.walk()):
         return node
+    for part in filter(is_range, node.walk()):
+        raise UsageError(
+            f"{quoted(part.text)} is several terms, so it can stand only among the regressors."
+        )
     if _differences(node) > _MOST_DIFFERENCES:
         raise UsageError(f"{quoted(node.text)} nests diff() more than {_MOST_DIFFERENCES} deep.")
     return _moved(node, 0)

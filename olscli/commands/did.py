@@ -28,9 +28,6 @@ def did(data: Source, **options: Unpack[Options]) -> EventStudy:
     o = checked(options, Options)
     refuse_if({"y", "unit", "time"} - o.keys(), "did needs --y, --unit and --time.")
     refuse_if(("treatment" in o) == ("cohort" in o), "Give either --treatment or --cohort.")
-    refuse_if(
-        o["unit"].lower() == o["time"].lower(), "--unit and --time are two different columns."
-    )
     for name in sorted({"model", "endog", "instrument"} & o.keys()):
         raise UsageError(f"did sets its own model. Leave out {flag(name)}.")
     spec, source, window = spec_of(None, o), data_of(data, o), _window(o.get("window", ":"))

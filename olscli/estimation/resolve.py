@@ -1,6 +1,7 @@
 """From specs and a dataset's columns to models, and one plan for reading all that they need."""
 
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from olscli import limits
 from olscli.errors import DataError, UsageError
@@ -8,11 +9,12 @@ from olscli.estimation.covariances import errors_of
 from olscli.estimation.model import Factor, Model, Term
 from olscli.estimation.variables import keep_variables
 from olscli.formula import advice
+from olscli.formula.names import meaning
 from olscli.formula.syntax import Node, call, is_truth
 from olscli.formula.terms import LOG_UNITS, Columns, Formula, formula_of, once_each
 from olscli.phrases import listed, quoted
 from olscli.reading.dataset import Dataset
-from olscli.reading.names import Names, folded
+from olscli.reading.names import Names
 from olscli.reading.values.kinds import Kind
 from olscli.sampling.plan import Plan
 from olscli.spec import Spec
@@ -37,56 +39,97 @@ def columns_of(names: Names) -> Columns:
     return Columns(names.unique, names.__contains__, identify)
 
 
+class _Shared(NamedTuple):
+    """The options that all the models of one call have in common."""
+
+    where: Node | None
+    weights: Node | None
+    frequency: Node | None
+    time: Node | None
+    unit: Node | None
+    by: list[Node]
+    clusters: list[Node]
+    keys: list[Node]
+    watched: list[Node]
+
+    @staticmethod
+    def of(spec: Spec, columns: Columns) -> "_Shared":
+        time, unit = spec.time and columns.read(spec.time), spec.unit and columns.key(spec.unit)
+        if time and unit and time.key == unit.key:
+            raise UsageError("--unit and --time are two different columns.")
+        clusters = columns.keys(spec.clusters)
+        if len(clusters) > 2 or once_each(clusters) != clusters:
+            raise UsageError("--cluster takes one column, or two different ones.")
+        return _Shared(
+            where=condition(spec.where, columns) if spec.where else None,
+            weights=columns.read(spec.weights) if spec.weights else None,
+            frequency=columns.read(spec.frequency) if spec.frequency else None,
+            time=time or None,
+            unit=unit or None,
+            by=once_each(columns.keys(spec.by)),
+            clusters=clusters,
+            keys=columns.keys(spec.keys),
+            watched=list(map(columns.read, spec.watched)),
+        )
+
+    @property
+    def nodes(self) -> list[Node]:
+        single = filter(None, (self.where, self.weights, self.frequency, self.unit, self.time))
+        return [*single, *self.by, *self.clusters, *self.keys, *self.watched]
+
+    def plan(self, kinds: dict[str, Kind], spellings: str | None, step: str | None) -> Plan:
+        plan = Plan(kinds, spellings)
+        plan.order_by(self.unit, self.time, step)
+        if self.watched:
+            plan.watch(self.watched)
+        plan.where = plan.compiler.condition(self.where) if self.where else None
+        plan.weights = plan.number(self.weights) if self.weights else None
+        plan.frequency = plan.number(self.frequency) if self.frequency else None
+        plan.group_by(self.by)
+        return plan
+
+
 def resolve(dataset: Dataset, specs: Sequence[Spec]) -> tuple[Plan, list[Model]]:
     """The specs may differ in their formulas and outcomes alone."""
-    columns, shared = columns_of(dataset.names), specs[0]
+    columns, first = columns_of(dataset.names), specs[0]
     formulas = [formula_of(spec, columns) for spec in specs]
-    where = condition(shared.where, columns) if shared.where else None
-    weights, frequency, time = (
-        columns.read(text) if text else None
-        for text in (shared.weights, shared.frequency, shared.time)
-    )
-    by, clusters, keys = map(columns.keys, (shared.by, shared.clusters, shared.keys))
-    watched = list(map(columns.read, shared.watched))
-    unit = columns.keys([shared.unit])[0] if shared.unit else None
-    if len(clusters) > 2 or once_each(clusters) != clusters:
-        raise UsageError("--cluster takes one column, or two different ones.")
+    shared = _Shared.of(first, columns)
+    kinds, dates = _kinds(dataset, first, formulas, shared)
+    plan = shared.plan(kinds, dataset.reading.spellings, first.step)
 
+    uses = errors_of(first).options | ({"time", "unit"} if first.ordered else set())
+    own = [_resolved(plan, *pair, dates) for pair in zip(specs, formulas, strict=True)]
+    common = (
+        _keys(plan, shared.clusters),
+        _keys(plan, shared.keys),
+        plan.key(shared.unit) if shared.unit and "unit" in uses else None,
+        plan.number(shared.time) if shared.time and "time" in uses else None,
+    )
+    models = [Model(*parts, *common, {}) for parts in own]
+    if not (plan.has_lags or shared.watched):
+        _check_used(first, uses)
+    _set_limits(plan, models)
+    if first.variables:
+        keep_variables(plan, models[0])
+    references = _references(first, [f for model in models for f in model.categories])
+    return plan, [model._replace(references=references) for model in models]
+
+
+def _kinds(
+    dataset: Dataset, spec: Spec, formulas: list[Formula], shared: _Shared
+) -> tuple[dict[str, Kind], set[str]]:
+    """What each column holds; and those that are dates only when alone, as 20240131 is."""
     regressors = [node for f in formulas for term in (*f.terms, *f.endogenous) for node in term]
     nodes = [node for f in formulas for term in ((f.y,), f.absorb, *f.instruments) for node in term]
-    nodes += [*regressors, *filter(None, (where, weights, frequency, unit, time))]
-    kinds = dataset.kinds(column_names([*nodes, *by, *clusters, *keys, *watched]))
-    if shared.treatment and (y := formulas[0].y).op == "column" and kinds.get(y.value) == Kind.TEXT:
-        kinds[y.value] = Kind.BOOLEAN  # An experiment's outcome may be yes or no.
-    plan = Plan(kinds, dataset.reading.spellings)
-    alone = [node.value for node in regressors if node.op == "column" and not is_truth(node)]
-    # Such as 20240131, which is a date where it stands alone and a number in arithmetic.
-    dates = {n for n, kind in dataset.kinds(alone, alone).items() if kind != plan.kinds[n]}
-    plan.order_by(unit, time, shared.step)
-    if watched:
-        plan.watch(watched)
-    plan.where = plan.compiler.condition(where) if where else None
-    plan.weights = plan.number(weights) if weights else None
-    plan.frequency = plan.number(frequency) if frequency else None
-    plan.group_by(once_each(by))
-
-    uses = errors_of(shared).options | ({"time", "unit"} if shared.ordered else set())
-    parts = [
-        _resolved(plan, spec, formula, dates) for spec, formula in zip(specs, formulas, strict=True)
-    ]
-    common = (
-        _keys(plan, clusters),
-        _keys(plan, keys),
-        plan.key(unit) if unit and "unit" in uses else None,
-        plan.number(time) if time and "time" in uses else None,
-    )
-    models = [Model(*own, *common, {}) for own in parts]
-    _check_used(shared, uses | ({"unit", "time", "step"} if plan.has_lags or watched else set()))
-    _set_limits(plan, models)
-    if shared.variables:
-        keep_variables(plan, models[0])
-    references = _references(shared, [f for model in models for f in model.categories])
-    return plan, [model._replace(references=references) for model in models]
+    kinds = dataset.kinds(column_names([*nodes, *regressors, *shared.nodes]))
+    # An experiment's outcome, or a treatment, may be yes or no.
+    for node in [formulas[0].y] if spec.treatment else shared.watched:
+        if node.op == "column" and kinds.get(node.value) == Kind.TEXT:
+            kinds[node.value] = Kind.BOOLEAN
+    alone = column_names(node for node in regressors if node.op == "column")
+    return kinds, {
+        name for name, kind in dataset.kinds(alone, alone).items() if kind != kinds[name]
+    }
 
 
 def condition(text: str, columns: Columns) -> Node:
@@ -94,7 +137,7 @@ def condition(text: str, columns: Columns) -> Node:
         try:
             return columns.identify(name)
         except DataError as error:
-            hint = "" if columns.has(name) else f' In --where, text needs quotes: "{name}".'
+            hint = "" if columns.has(name) else f" {advice.for_unknown(name)}"
             raise DataError(f"{error}{hint}") from None
 
     return columns._replace(identify=identify).read(text)
@@ -167,7 +210,7 @@ def _set_limits(plan: Plan, models: list[Model]) -> None:
             )
 
 
-def _check_used(spec: Spec, uses: set[str] | frozenset[str]) -> None:
+def _check_used(spec: Spec, uses: frozenset[str]) -> None:
     purposes = {
         "time": "lag(), lead(), diff(), --se hac and --se dk",
         "unit": "lag(), lead() and diff(). To hold units fixed, use --absorb",
@@ -179,16 +222,20 @@ def _check_used(spec: Spec, uses: set[str] | frozenset[str]) -> None:
 
 
 def _references(spec: Spec, categories: list[Factor]) -> dict[int, str]:
-    slots = {folded(f.name): f.slot for f in categories}
-    slots |= {f"c({name})": slot for name, slot in slots.items()}
+    slots = {meaning(f.node.text): f.slot for f in categories}
+    slots |= {meaning(f.name): f.slot for f in categories}
     references: dict[int, str] = {}
     for text in spec.references:
-        name, equals, level = text.partition("=")
-        if not equals or (slot := slots.get(folded(name.strip("` ")))) is None:
+        # The name may hold = itself, as in C(a == 1)=true, and so may the level.
+        splits = ((text[:at], text[at + 1 :].strip()) for at, c in enumerate(text) if c == "=")
+        name, level = next((pair for pair in splits if meaning(pair[0]) in slots), ("", ""))
+        if not name:
+            known = listed(dict.fromkeys(f.name for f in categories))
             raise UsageError(
                 f"--ref takes COL=LEVEL for a category in the model, and {quoted(text)} is not "
-                "that. A numeric column becomes a category as C(COL)."
+                f"that.{f' Its categories are {known}.' * bool(categories)} A numeric column "
+                "becomes a category as C(COL). Absorbed effects have no reference."
             )
-        if references.setdefault(slot, level.strip()) != level.strip():
+        if references.setdefault(slots[meaning(name)], level) != level:
             raise UsageError(f"--ref gives {quoted(name)} two reference levels.")
     return references

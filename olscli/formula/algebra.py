@@ -89,7 +89,7 @@ def _two_meanings(node: Node) -> str | None:
         for side in test.args if test.op in (*COMPARISONS, "in") else ():
             summed = side.op == "+" and side.varies
             if (summed or _joins(side, "*", ":")) and not _held(side, test):
-                return f"For a condition among other terms, write it in I(), as in a + I(b > 0). {alone}"
+                return f"For a condition among other terms, write a + I(b > 0). {alone}"
     return None
 
 
@@ -109,14 +109,13 @@ def _products(parts: list[str], power: Node) -> list[str]:
 
 def _crossed(node: Node) -> list[Term]:
     left, right = map(_expand, node.args)
-    seen = set()
-    for factor in operands(node, "*", ":"):
-        if factor.varies and factor.op != "+" and factor.key in seen:
-            name = factor.text
+    seen: dict[object, str] = {}
+    for factor in (f for f in operands(node, "*", ":") if f.varies and f.op != "+"):
+        if name := seen.get(factor.key):
             raise UsageError(
                 f"{quoted(node.text)} would have {name} only once. For its square, write {name}^2."
             )
-        seen.add(factor.key)
+        seen[factor.key] = factor.text
     products = distinct(
         tuple({factor.key: factor for factor in a + b}.values()) for a in left for b in right
     )

@@ -235,10 +235,8 @@ class _Parser:
         fewest, most = FUNCTIONS[function]
         if not fewest <= len(args) <= most:
             count = f"{fewest} or more" if most > 3 else " or ".join(map(str, {fewest, most}))
-            instead = advice.for_function(function, typed) or ""
-            raise UsageError(
-                f"{name}() takes {count} in its brackets, unlike {quoted(node.text)}. {instead}".strip()
-            )
+            problem = f"{name}() takes {count} in its brackets, unlike {quoted(node.text)}."
+            raise UsageError(f"{problem} {advice.for_function(function, typed) or ''}".strip())
         return _shifted(node) if function in SHIFTS else node
 
     def choices(self) -> list[Node]:

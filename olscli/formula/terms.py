@@ -2,6 +2,7 @@
 
 import math
 import re
+import shlex
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from itertools import pairwise
@@ -51,9 +52,12 @@ class Columns(NamedTuple):
         return [_key(node) for node in nodes]
 
     def key(self, text: str) -> Node:
-        """One label for each row: several columns stand for their combinations."""
-        first, *rest = nodes = once_each(self.keys([text]))
-        return Node(":", tuple(nodes), text="^".join(n.text for n in nodes)) if rest else first
+        """For --unit, which is one label for each row."""
+        first, *rest = nodes = self.keys([text])
+        if rest:
+            joined = shlex.quote("^".join(node.text for node in nodes))
+            raise UsageError(f"If several columns make a unit, write --unit {joined}")
+        return first
 
 
 class Formula(NamedTuple):
@@ -202,7 +206,7 @@ def term_name(term: Iterable[_Named]) -> str:
 
 def _key(node: Node) -> Node:
     parts = operands(node, "^", ":")
-    # a*b, a/b and a - b have meanings in a formula, and arithmetic is not what they would mean here.
+    # Whoever types a*b, a/b or a - b here hardly means the levels of that arithmetic.
     mixed = (p.op == "*" or (p.op in ("/", "-") and all(a.varies for a in p.args)) for p in parts)
     if any(mixed) or not all(part.varies for part in parts):
         raise UsageError(

@@ -20,35 +20,42 @@ NEVER, ALWAYS = -1, 0  # in place of a cohort: no period before the first could 
 class Timeline(NamedTuple):
     times: Floats  # the distinct ones, in order
     step: Step
-    dated: bool
     cohorts: Ints  # for each unit: the period of its first treatment, counted from the first time
-
-    def name(self, time: float) -> str:
-        if not self.dated:
-            return figure(time, 12)
-        moment = np.datetime64(round(time * 86_400), "s")
-        return str(moment).removesuffix("T00:00:00").replace("T", " ")
+    names: dict[int, str]  # of the cohorts: their times
 
 
-def timeline(sample: Sample, units: int, column: str, by_cohort: bool) -> tuple[Timeline, Floats]:
-    """From a column of cohorts, or of treatment. Also gives each unit's cohort as a time."""
+def timeline(sample: Sample, units: int, by_cohort: bool, column: str) -> Timeline:
+    """From a column of cohorts, or of treatment."""
     plan, every = sample.plan, sample.every_row
     assert plan.time and every
     rows = every.flat_map(lambda b: b.kept((b.codes[0] >= 0) & ~np.isnan(b.values[0])))
     times = every.map(lambda block: np.unique(block.values[0])).reduce(np.union1d)
     times, dated = times[~np.isnan(times)], plan.kind(plan.time) == Kind.DATE
+    unlike = DataError(
+        f"{column} does not hold times like those of {plan.time.name}. Give both as dates or both "
+        "as numbers; year(COL) is the year of a date."
+    )
+    if by_cohort and dated != (plan.watched_kinds[0] == Kind.DATE):
+        raise unlike
     step = find_step(times, plan.time.name, dated, plan.step)
     first = (_stated if by_cohort else _observed)(sample, rows, units, column, times)
     inside = (times[0] < first) & (first <= times[-1])
     cohorts = np.where(first <= times[0], ALWAYS, NEVER)
-    values, index = np.unique(first[inside], return_inverse=True)
+    starts, index = np.unique(first[inside], return_inverse=True)
     try:
-        cohorts[inside] = step.periods(values)[index]
+        periods = step.periods(starts)
     except ValueError:
-        raise DataError(
-            f"{column} holds values that are not times like those of {plan.time.name}."
-        ) from None
-    return Timeline(times, step, dated, cohorts), first
+        raise unlike from None
+    cohorts[inside] = periods[index]
+    names = {int(period): _name(time, dated) for period, time in zip(periods, starts, strict=True)}
+    return Timeline(times, step, cohorts, names)
+
+
+def _name(time: float, dated: bool) -> str:
+    if not dated:
+        return figure(time, 12)
+    moment = np.datetime64(round(time * 86_400), "s")
+    return str(moment).removesuffix("T00:00:00").replace("T", " ")
 
 
 def _least(rows: Stream[Block], units: int, *picks: Callable[..., Floats]) -> Floats:

@@ -83,6 +83,8 @@ class Levels:
         if (level := int(self.find(pl.Series([label]))[0])) >= 0:
             return level
         alike = [i for i, name in enumerate(self.names()) if folded(name) == folded(label)]
+        if not alike and len(label) > 2 and label[0] == label[-1] in "'\"":
+            return self.level_of(label[1:-1])
         return alike[0] if len(alike) == 1 else None
 
     def mostly_numbers(self) -> bool:

@@ -204,6 +204,8 @@ def _repeated(plan: Plan, first: str, second: str) -> DataError:
     assert plan.time is not None
     keys = f"{plan.unit.name} and {plan.time.name}" if plan.unit else plan.time.name
     advice = "If the data is a panel, name its units with --unit."
+    if plan.by and not plan.unit:
+        advice = f"To take lags within each group, add --unit {'^'.join(n.text for n in plan.by)}"
     if plan.unit:
         advice = "Remove one, or if two columns make a unit, name both, as in --unit 'firm^plant'."
     return DataError(

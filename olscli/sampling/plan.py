@@ -41,6 +41,7 @@ class Plan:
         self.time: Node | None = None
         self.step: str | None = None
         self.watched: dict[str, pl.Expr] = {}
+        self.watched_kinds: list[Kind] = []
         # The columns that other rows decide (lags, and the row's number), once they are known.
         self.derived: Callable[[RowIds], list[pl.Series]] | None = None
         self._expressions: dict[str, pl.Expr] = {}
@@ -67,6 +68,11 @@ class Plan:
             from olscli.sampling.periods import parse_step
 
             parse_step(step)
+        if time and self.kind(time) == Kind.TEXT:
+            raise DataError(
+                f"--time needs numbers or dates, and {quoted(time.name)} holds text. If they are "
+                "dates, give their spelling, as in --date-format %b-%Y"
+            )
         self.unit, self.time, self.step = unit, time, step
 
     def panel(self, needed: bool) -> dict[str, pl.Expr]:
@@ -76,11 +82,6 @@ class Plan:
                 "A lag needs the rows' order in time. Add --time COL, and --unit COL for a panel. "
                 "For the order of the file, use --time 'row()'"
             )
-        if self.kind(self.time) == Kind.TEXT:
-            raise DataError(
-                f"--time needs numbers or dates, and {quoted(self.time.name)} holds text. If they "
-                "are dates, give their spelling, as in --date-format %b-%Y"
-            )
         unit = self._label(parts_of(self.unit), needed) if self.unit else pl.lit(0)
         return {"unit": unit, "time": self.compiler.number(self.time, needed)}
 
@@ -88,6 +89,7 @@ class Plan:
         """Keep these numbers, with the unit and time, of every row: see `Sample.every_row`."""
         numbers = (self.compiler.number(node, needed=False) for node in nodes)
         self.watched = self.panel(False) | {f"number {at}": e for at, e in enumerate(numbers)}
+        self.watched_kinds = list(map(self.kind, nodes))
         if self.unit:
             self.key(self.unit)
 

@@ -146,7 +146,8 @@ def _check_usable(dataset: Dataset, plan: Plan, tally: Tally, notes: list[Note])
             "filtered": "--where leaves out {}",
             "missing": "{} missing a value in " + columns.replace("{", "{{").replace("}", "}}"),
             "zero_weight": "{} with a weight of zero",
-            "lag": f"{{}} lost to lags, in steps of {plan.step} (--step sets another)",
+            "lag": f"{{}} lost to lags, in steps of {plan.step} (--step sets another, and "
+            "--step observed counts the times that occur)",
         }
         why = [t.format(counted(tally.rows[r], "row")) for r, t in reasons.items() if tally.rows[r]]
         if not why:

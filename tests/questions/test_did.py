@@ -136,3 +136,37 @@ def test_refusals(cli, values, option, words):
     rows = [f"{i // 3},{i % 3 + 1},{d},{i * i % 5}" for i, d in enumerate(values.split())]
     cli.write("\n".join(["u,t,d,y", *rows, ""]))
     assert words in cli.refusal("did", "d.csv", "-y", "y", "--unit=u", "--time=t", option, "d")
+
+
+@pytest.mark.parametrize("last", [2019, 2020])
+@pytest.mark.parametrize("how", ["--cohort=since", "--treatment=delivers"])
+def test_where_is_the_same_as_a_shorter_file(cli, root, how, last):
+    """A cohort that is treated only after the rows used is a control, as in fixest."""
+    frame = pl.read_csv(root / "sample_data/shops.csv")
+    found = cli.json("did", cli.write(frame), *DID, how, "--where", f"year <= {last}")
+    cut = cli.json("did", cli.write(frame.filter(pl.col("year") <= last)), *DID, how)
+    assert (found["n"], found["units"]) == (cut["n"], cut["units"])
+    assert found["att"] == pytest.approx(cut["att"])
+
+
+def two_by_two(cli, *options):
+    """The treated rise by 5 and 7, and the controls by 1 and 3."""
+    rows = ["a,0,1,no,1", "a,1,1,yes,6", "b,0,1,no,2", "b,1,1,yes,9"]
+    rows += ["c,0,0,no,4", "c,1,0,no,5", "d,0,0,no,0", "d,1,0,no,3"]
+    cli.write("\n".join(["u,post,group,on,y", *rows, ""]))
+    return ["did", "d.csv", "-y", "y", "--unit=u", "--time=post", *options]
+
+
+@pytest.mark.parametrize("treatment", ["group * post", "on"])
+def test_two_groups_and_two_periods(cli, treatment):
+    found = cli.json(*two_by_two(cli, "--treatment", treatment))
+    assert [found[key]["estimate"] for key in ("att", "two_way")] == pytest.approx([4, 4])
+
+
+def test_advice(cli):
+    assert "'group * post'" in cli.refusal(*two_by_two(cli, "--treatment=group"))
+    assert "from 0 to 0" in cli.refusal(*two_by_two(cli, "--treatment=on", "--window=3:4"))
+    cli.write(SHOPS.with_columns(pl.col("year") ** 2))
+    assert "--step observed" in cli.refusal("did", "d.csv", *DID, "--treatment=delivers")
+    cli.write(SHOPS.with_columns(year=pl.date("year", 12, 31)))
+    assert "both as dates" in cli.refusal("did", "d.csv", *DID, "--cohort=since")

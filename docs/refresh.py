@@ -8,14 +8,20 @@ import re
 import shlex
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
-import typer
-
-from olscli.cli.commands import build
+from olscli import COMMANDS
+from olscli.cli.output import OutputOptions
+from olscli.commands.data import InputOptions
+from olscli.commands.model import ModelOptions
+from olscli.options import Option, declared, flag
+from olscli.render.shape import ShapeOptions
 
 ROOT = Path(__file__).resolve().parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+SHARED = {"model": ModelOptions, "input": InputOptions, "output": OutputOptions}
+SHARED |= {"table": ShapeOptions}
 
 
 def output_of(pipeline: str) -> str:
@@ -44,19 +50,6 @@ def with_output(page: str) -> str:
 
 
 def reference() -> str:
-    commands = typer.main.get_command(build()).commands
-    rows = {
-        name: [
-            f"| `{' '.join([', '.join(p.opts), p.metavar or '']).strip()}` | {_cell(p.help)}"
-            + f" Default: {p.default}." * (p.default not in (None, False))
-            + " |"
-            for p in command.params
-            if p.opts[0].startswith("-")
-        ]
-        for name, command in commands.items()
-    }
-    model = [row for row in rows["fit"] if row in rows["check"] and row not in rows["describe"]]
-    shared = {"Model options": model, "Input and output options": rows["describe"]}
     lines = [
         "# Commands",
         "",
@@ -66,24 +59,35 @@ def reference() -> str:
         "`-` or",
         "nothing for standard input. `olscli --install-completion` sets up shell completion.",
     ]
+    shared: dict[str, dict[str, Option]] = {}
+    for title, group in SHARED.items():
+        listed = {name for options in shared.values() for name in options}
+        shared[title] = {name: o for name, _, o in declared(group) if name not in listed}
     for title, options in shared.items():
-        lines += ["", f"## {title}", *_table(options)]
-    for name, command in commands.items():
-        summary, _, rest = command.help.partition("\b")
+        lines += ["", f"## {title.capitalize()} options", *_table(options)]
+    for name in COMMANDS:
+        command = getattr(import_module(f"olscli.cli.{name}"), name)
+        summary, _, rest = command.function.__doc__.partition("\b")
         examples, _, remark = rest.strip().partition("\n\n")
-        taken = [title for title, options in shared.items() if set(options) <= set(rows[name])]
-        own = [row for row in rows[name] if not any(row in shared[title] for title in taken)]
-        takes = f"It takes the {' and the '.join(taken).lower()}." * bool(taken)
+        taken = [
+            title for title, options in shared.items() if options.keys() <= command.options.keys()
+        ]
+        own = {
+            n: o for n, o in command.options.items() if all(shared[t].get(n) != o for t in taken)
+        }
+        takes = f"Shared options: {', '.join(taken)}." * bool(taken)
         lines += ["", f"## {name}", "", " ".join(f"{summary} {remark} {takes}".split()), ""]
         lines += ["```", *map(str.strip, examples.splitlines()), "```", *_table(own)]
     return "\n".join(lines) + "\n"
 
 
-def _cell(text: str) -> str:
-    return re.sub(r"[|*]", r"\\\g<0>", text)
-
-
-def _table(rows: list[str]) -> list[str]:
+def _table(options: dict[str, Option]) -> list[str]:
+    rows = [
+        f"| `{', '.join(filter(None, (flag(name), o.short)))}{f' {o.metavar}' * bool(o.metavar)}` | "
+        + re.sub(r"[|*\\]", r"\\\g<0>", o.help)
+        + " |"
+        for name, o in options.items()
+    ]
     return ["", "| Option | Meaning |", "|---|---|", *rows] if rows else []
 
 

@@ -6,7 +6,6 @@ from olscli.stats.arrays import Ints
 from olscli.stats.stream import Stream
 
 _TABLE_SIZE = 1 << 22
-_HASH_BITS = 22
 
 
 class Crossing:
@@ -32,26 +31,26 @@ class Crossing:
         self.cells = ordered[least - 1 :][
             ordered[least - 1 :] == ordered[: len(ordered) - least + 1]
         ]
-        # Where few values have a code, this spares most of the others the search.
-        self._sieve = np.zeros(1 << _HASH_BITS, bool)
-        self._sieve[_hashed(self.cells)] = True
+        # A hash table holds one code in each slot, which spares most values the search.
+        self._bits = min(max(len(self.cells).bit_length() + 3, 16), 22)
+        self._guesses = np.full(1 << self._bits, -1, np.int32)
+        self._guesses[self._hashed(self.cells)] = np.arange(len(self.cells))
 
     def codes(self, values: Ints) -> Ints:
         """−1 for a value that has no code."""
         if self._table is not None:
             return self._table[values]
-        codes = np.full(len(values), -1, np.int32)
+        codes = self._guesses.take(self._hashed(values))
         if len(self.cells):
-            order = np.flatnonzero(self._sieve[_hashed(values)])
+            order = np.flatnonzero((codes >= 0) & (self.cells.take(codes) != values))
             order = order[np.argsort(values[order])]  # Searching in order stays in the cache.
             at = np.minimum(np.searchsorted(self.cells, values[order]), len(self.cells) - 1)
             codes[order] = np.where(self.cells[at] == values[order], at, -1)
         return codes
 
-
-def _hashed(values: Ints) -> Ints:
-    """Fibonacci hashing. The result may be negative, which indexes as well."""
-    return values * np.int64(-7046029254386353131) >> 64 - _HASH_BITS
+    def _hashed(self, values: Ints) -> Ints:
+        """Fibonacci hashing. The result may be negative, which indexes as well."""
+        return values * np.int64(-7046029254386353131) >> 64 - self._bits
 
 
 def _at_most(parts: list[Ints], times: int) -> Ints:

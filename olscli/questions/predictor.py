@@ -10,7 +10,7 @@ import numpy as np
 from olscli.estimation.fit import Fit
 from olscli.formula.terms import LOG_UNITS, term_name
 from olscli.phrases import figure, listed, quoted
-from olscli.questions.identified import Relation, relations
+from olscli.questions.identified import Relations
 from olscli.questions.summary import summary_of
 from olscli.results import Note
 from olscli.sampling.blocks import Block
@@ -44,12 +44,12 @@ class Doubt(NamedTuple):
 class Predictor:
     def __init__(self, fit: Fit, sample: Sample) -> None:
         self.fit, self.sample, self.notes = fit, sample, list(summary_of(fit, sample).notes)
-        self.plan, self.levels, self.relations = sample.plan, sample.levels, relations(fit)
+        self.plan, self.levels, self.relations = sample.plan, sample.levels, Relations(fit)
         self.log_unit = LOG_UNITS.get(fit.model.y.node.op)
         self.smearing = smearing(fit, sample) if self.log_unit else 1.0
         if names := listed(map(term_name, fit.model.endogenous)):
-            message = f"With instruments, this is y if {names} were set, not the best guess from seeing it."
-            self.notes.append(Note("structural", message))
+            message = f"this is y if {names} were set, not the best guess from seeing it."
+            self.notes.append(Note("structural", f"With instruments, {message}"))
         # The levels that have a coefficient or an effect, for each key that a prediction needs.
         self.known = {
             f.slot: fit.counts.levels[f.slot][0] > 0 for f in fit.model.factors if f.categorical
@@ -73,7 +73,7 @@ class Predictor:
             codes[key] = np.maximum(found, 0)
         block = selection.block._replace(codes=codes)
         if len(block.ids) and (new or self.fit.absorbed):
-            doubts += self._unidentified(block, self.relations if new else [])
+            doubts += self._unidentified(block, new)
         return block, [doubt for doubt in doubts if doubt.rows.any()]
 
     def _unseen(self, key: int, labels: Any, row: int) -> str:
@@ -83,7 +83,7 @@ class Predictor:
             f"so it has no estimate for it. It knows {listed(seen)}."
         )
 
-    def _unidentified(self, block: Block, related: list[Relation]) -> Iterator[Doubt]:
+    def _unidentified(self, block: Block, new: bool) -> Iterator[Doubt]:
         equation, names = self.fit.equation, self.fit.design.names
         if equation.effects:
             reason = (
@@ -91,22 +91,22 @@ class Predictor:
                 "tell the sum of their effects."
             )
             yield Doubt("unidentified", ~equation.effects.identifies(block), lambda _: reason)
-        parts = block.split(len(names)) if related else []
-        held = [[r.holds(rows) for r in related] for rows in map(equation.rows, parts)]
-        for relation, holds in zip(related, zip(*held, strict=True), strict=True):
-            yield Doubt("unidentified", ~np.concatenate(holds), partial(self._broken, relation))
+        if new and self.relations.columns:
+            parts = map(equation.rows, block.split(len(names)))
+            broken = np.concatenate([self.relations.broken_in(rows) for rows in parts])
+            for relation, rows in enumerate(broken.T):
+                yield Doubt("unidentified", rows, partial(self._broken, relation))
 
-    def _broken(self, relation: Relation, row: int) -> str:
-        names, parts = self.fit.design.names, relation.parts
+    def _broken(self, relation: int, row: int) -> str:
+        names, column = self.fit.design.names, self.relations.columns[relation]
+        parts = self.relations.parts[0, relation]
         others = [
-            names[at]
-            for at in np.flatnonzero(parts > 1e-7 * parts.max())
-            if 0 < at != relation.column
+            names[at] for at in np.flatnonzero(parts > 1e-7 * parts.max()) if 0 < at != column
         ]
         ties = listed([*others, *self.fit.absorbed])
         how = f"follows exactly from {ties}" if ties else "never changes"
         return (
-            f"in the data, {names[relation.column]} {how}. These values break that pattern, so the "
+            f"in the data, {names[column]} {how}. These values break that pattern, so the "
             "data cannot tell y for them."
         )
 

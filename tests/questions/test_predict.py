@@ -7,6 +7,8 @@ import pytest
 from numpy.testing import assert_allclose
 from statsmodels.formula.api import ols
 
+import olscli
+
 KEYS = ["prediction", "ci_low", "ci_high", "pi_low", "pi_high"]
 
 
@@ -133,3 +135,20 @@ def test_lags_and_pairs_of_levels(cli):
         assert_allclose(np.array(fitted, float), frame["y"].to_numpy(), atol=1e-9)
     (found,) = cli.json(*arguments, "--at", "u=2,lag(x,2)=5,half=1")["predictions"]
     assert found["prediction"] == pytest.approx(35)
+
+
+def test_a_relation_is_held_to_the_size_of_the_point():
+    a, y = np.array([2, 3, 5, 8, 9]) * 10**7, np.array([1.0, 4, 3, 9, 8])
+    data = {"a": a, "b": a + 5, "y": y}
+    far = olscli.predict(data, "y ~ a + b", at="a=1e19,b=1e19").predictions[0].prediction
+    assert far == pytest.approx(np.polyval(np.polyfit(a, y, 1), 1e19))
+    with pytest.raises(olscli.DataError, match="break that pattern"):
+        olscli.predict(data, "y ~ a + b", at="a=30000000,b=30000015")
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_weights_do_not_loosen_what_effects_absorb(seed):
+    y, x, w = np.random.default_rng(seed).lognormal(size=(3, 60))
+    data = {"y": y, "x": x, "w": w, "g": np.arange(60) % 6, "size": np.arange(60) % 6 * 2}
+    with pytest.raises(olscli.DataError, match="break that pattern"):
+        olscli.predict(data, "y ~ x + size | g", weights="w", at="x=1,g=1,size=2.001")

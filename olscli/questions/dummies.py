@@ -1,6 +1,7 @@
-"""Telling a dummy, or a square made beforehand, from its values."""
+"""Telling a dummy, or a power made beforehand, from its values."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,8 +11,8 @@ from olscli.sampling.blocks import Block
 from olscli.sampling.sample import Sample
 from olscli.stats.arrays import Floats
 
-# A square may have been rounded when it was saved, by this share.
-_ROUNDED = 2e-4
+# A power may have been rounded when it was saved, by this share.
+_ROUNDED = 5e-3
 
 
 def is_dummy(fit: Fit, sample: Sample, column: int) -> bool:
@@ -34,37 +35,47 @@ def is_binary(sample: Sample, slot: int) -> bool:
     return ends == (0, 1) and not _anywhere(sample, between)
 
 
-def squares(fit: Fit, sample: Sample) -> dict[Factor, tuple[Factor, float]]:
-    """The columns that are c·x² for another regressor x, each with its x and c."""
-    low, high, found = sample.tally.low, sample.tally.high, {}
+class Power(NamedTuple):
+    """A column that is scale · base^degree."""
+
+    base: Factor
+    degree: int
+    scale: float
+
+
+def stored_powers(fit: Fit, sample: Sample) -> dict[Factor, Power]:
+    """The columns that are a square, cube or fourth power of another regressor."""
+    low, high, found = sample.tally.low, sample.tally.high, dict[Factor, Power]()
     numbers = [f for f in fit.model.factors if not f.categorical and low[f.slot] < high[f.slot]]
     candidates = [f for f in numbers if f.node.op == "column" and low[f.slot] >= 0]
     if not (candidates and numbers[1:]):
         return {}
     block, slots = next(iter(sample.blocks)), [f.slot for f in numbers]
     some = block.take(slice(0, None, len(block.ids) // 100 + 1))
-    top = np.maximum(low[slots] ** 2, high[slots] ** 2)
-    shares = np.array([some.values[slot] for slot in slots]) ** 2 / top[:, None]
-    for square in candidates:
-        values, most = some.values[square.slot], high[square.slot]
-        for at in np.flatnonzero(np.abs(shares - values / most).max(axis=1) <= _ROUNDED):
-            base, scale = numbers[at], float(most / top[at])
-            if base != square and _is_square(sample, square.slot, base.slot, scale, values):
-                found[square] = base, scale
-                break
-    return {square: of for square, of in found.items() if of[0] not in found}
+    top = np.maximum(-low[slots], high[slots])
+    shares = np.array([some.values[slot] for slot in slots]) / top[:, None]
+    for degree in (2, 3, 4):  # In this order, x⁴ ends as a power of x and not of x².
+        raised = shares**degree
+        for column in candidates:
+            values, most = some.values[column.slot], high[column.slot]
+            for at in np.flatnonzero(np.abs(raised - values / most).max(axis=1) <= _ROUNDED):
+                power = Power(numbers[at], degree, float(most / top[at] ** degree))
+                if power.base != column and _is_power(sample, column.slot, power, values):
+                    found[column] = power
+                    break
+    return {column: power for column, power in found.items() if power.base not in found}
 
 
-def _is_square(sample: Sample, square: int, base: int, scale: float, some: Floats) -> bool:
+def _is_power(sample: Sample, slot: int, power: Power, some: Floats) -> bool:
     """Neither one huge value nor a narrow range may make all the gaps look small."""
-    span, typical = sample.tally.high[square] - sample.tally.low[square], np.median(some)
+    span, typical = sample.tally.high[slot] - sample.tally.low[slot], np.median(some)
 
     def differs(block: Block) -> bool:
-        values = block.values[square]
-        gaps = np.abs(values - scale * block.values[base] ** 2)
+        values = block.values[slot]
+        gaps = np.abs(values - power.scale * block.values[power.base.slot] ** power.degree)
         return bool((gaps > _ROUNDED * np.minimum(values + typical, span)).any())
 
-    return not (_anywhere(sample, differs) or is_binary(sample, square))
+    return not (_anywhere(sample, differs) or is_binary(sample, slot))
 
 
 def _anywhere(sample: Sample, test: Callable[[Block], bool]) -> bool:

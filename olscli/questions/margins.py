@@ -83,7 +83,7 @@ def margins(
     fit: Fit, sample: Sample, terms: Sequence[str], at: Sequence[str]
 ) -> list[Margins | Failure]:
     """One for each group."""
-    averages = Averages(fit, sample, link_squares=False)
+    averages = Averages(fit, sample, link_powers=False)
     points = [_point(averages, text) for text in at] or [{}]
     chosen = _chosen(averages, terms)
     contrasts, found = effects(averages, [(v, point) for v in chosen for point in points])

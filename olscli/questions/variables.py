@@ -12,7 +12,7 @@ from olscli.formula.calculus import apply, constant, product
 from olscli.formula.syntax import Node, number
 from olscli.formula.variables import CELLS, lags_inside, parts, variables
 from olscli.phrases import figure, listed, quoted
-from olscli.questions.dummies import is_binary, squares
+from olscli.questions.dummies import is_binary, stored_powers
 from olscli.questions.naming import Naming
 from olscli.results import Note
 from olscli.sampling.blocks import Block
@@ -35,16 +35,16 @@ class Variable(NamedTuple):
 class Variables:
     """Of a fit whose spec asked for `variables`."""
 
-    def __init__(self, fit: Fit, sample: Sample, link_squares: bool = True) -> None:
-        """With `link_squares`, a column such as expersq moves with the one whose square it is."""
-        self.fit, self.sample, self._linked = fit, sample, link_squares
+    def __init__(self, fit: Fit, sample: Sample, link_powers: bool = True) -> None:
+        """With `link_powers`, a column such as expersq moves with the one whose power it is."""
+        self.fit, self.sample, self._linked = fit, sample, link_powers
         self.is_binary = cache(partial(is_binary, sample))
         # Each factor as an expression of the variables.
         self.forms = {f: lags_inside(f.node) for term in fit.model.terms for f in term}
-        self.squares = squares(fit, sample)
-        for square, (base, scale) in self.squares.items() if link_squares else ():
-            power = apply("^", self.forms[base], number(2))
-            self.forms[square] = product(constant(scale), power)
+        self.powers = stored_powers(fit, sample)
+        for column, (base, degree, scale) in self.powers.items() if link_powers else ():
+            power = apply("^", self.forms[base], number(degree))
+            self.forms[column] = product(constant(scale), power)
         self.slots = {node.key: slot for slot, node in enumerate(sample.plan.numbers)}
         self.slots |= {form.key: f.slot for f, form in self.forms.items() if not f.categorical}
         self._inside = {f: {part.key for part in parts(form)} for f, form in self.forms.items()}
@@ -118,17 +118,15 @@ class Variables:
 
     @property
     def notes(self) -> list[Note]:
-        how = "so the two move together."
-        if not self._linked:
-            how = "but is held fixed here. For the whole effect, use {}^2 in its place."
-        return [
-            Note(
-                "square",
-                f"{square.name} is {f'{figure(scale)} times ' * (figure(scale) != '1')}the square "
-                f"of {base.name}, {how.format(base.name)}",
-            )
-            for square, (base, scale) in self.squares.items()
-        ]
+        notes = []
+        for column, (base, degree, scale) in self.powers.items():
+            power, times = f"{base.name}^{degree}", f"{figure(scale, 2)} times "
+            how = "so the two move together."
+            if not self._linked:
+                how = f"but is held fixed here. For the whole effect, use {power} in its place."
+            what = times * (times != "1 times ") + power
+            notes.append(Note("square", f"{column.name} is {what}, {how}"))
+        return notes
 
 
 def _cells(node: Node) -> list[Node]:

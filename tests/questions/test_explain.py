@@ -75,7 +75,9 @@ def test_percent_is_exact(formula, x, step):
     assert f"a change of {figure(effect.percent, 3)}% in wage" in effect.sentence
 
 
-@pytest.mark.parametrize("square", ["exper^2", "I(exper*exper)", "expersq", "hundredths"])
+@pytest.mark.parametrize(
+    "square", ["exper^2", "I(exper*exper)", "I(exper^2/100)", "expersq", "hundredths"]
+)
 def test_a_quadratic_has_a_turning_point_with_an_interval(square):
     (_, one, two), margin = regression(np.log(WAGE), EXPER, EXPER**2)
     turn, width = -one / (2 * two), margin(0, -1 / (2 * two), one / (2 * two**2))
@@ -87,6 +89,22 @@ def test_a_quadratic_has_a_turning_point_with_an_interval(square):
     step = math.expm1(one + two * (2 * EXPER.mean() + 1))
     assert f"a change of {figure(100 * step, 3)}% in wage" in linear.sentence
     assert linear.percent is None
+
+
+def test_a_square_that_was_rounded_when_saved_is_still_one():
+    x = EXPER / 7
+    (_, one, two), _ = regression(WAGE, x, (x**2).round(2))
+    found = olscli.explain({"y": WAGE, "x": x, "sq": (x**2).round(2)}, "y ~ x + sq")
+    assert found.effects["sq"].turning_point == pytest.approx(-one / (2 * two), rel=1e-3)
+
+
+@pytest.mark.parametrize("top", [3, 4])
+def test_higher_stored_powers_move_too_and_leave_no_single_turning_point(top):
+    powers = {f"p{degree}": EXPER**degree * 1.0 for degree in range(1, top + 1)}
+    found = olscli.explain({"y": WAGE} | powers, "y ~ " + " + ".join(powers)).effects["p1"]
+    slope = np.polyval(np.polyder(np.polyfit(EXPER, WAGE, top)), EXPER).mean()
+    assert found.turning_point is None
+    assert f"the slope of y on p1 is {figure(slope)}" in found.sentence
 
 
 def test_an_interaction_gives_the_slope_on_each_side():

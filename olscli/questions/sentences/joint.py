@@ -8,10 +8,11 @@ import numpy as np
 
 from olscli.estimation.model import Factor, Term
 from olscli.formula.calculus import apply, constant, product
-from olscli.formula.syntax import Node, number
+from olscli.formula.syntax import Node
 from olscli.formula.terms import LOG_UNITS, term_name
 from olscli.phrases import figure
 from olscli.questions.account import estimate_records
+from olscli.questions.dummies import Power
 from olscli.questions.expressions import delta_method
 from olscli.questions.margins import Point, effects
 from olscli.questions.sentences import single
@@ -29,15 +30,16 @@ class Quadratic(NamedTuple):
 
 def quadratic(subject: Subject, term: Term) -> Quadratic | None:
     """If this term is x or its square, and x enters in no other way."""
-    related, forms = subject.related(term), subject.averages.forms
+    related, monomials = subject.related(term), subject.fit.design.monomials
     if len(related) != 1 or len(pair := term + related[0]) > 2 or any(f.categorical for f in pair):
         return None
     for base, square in (pair, pair[::-1]):
-        x, columns = forms[base], [subject.position[base,], subject.position[square,]]
-        made, scale = subject.averages.squares.get(square, (None, 1.0))
-        written = forms[square].key in (apply("^", x, number(2)).key, apply("*", x, x).key)
-        if (written or made == base) and subject.fit.solution.kept[0, columns].all():
-            return Quadratic(columns[0], columns[1], scale)
+        linear, bend = subject.position[base,], subject.position[square,]
+        power = subject.averages.powers.get(square)
+        if (written := monomials.get(bend)) and written.degrees == {base.slot: 2}:
+            power = Power(base, 2, written.constant)
+        if power and power[:2] == (base, 2) and subject.fit.solution.kept[0, [linear, bend]].all():
+            return Quadratic(linear, bend, power.scale)
     return None
 
 
@@ -53,7 +55,7 @@ def curve(subject: Subject, at: int, found: Quadratic) -> Effect:
     if at == linear:
         change = y.change(interval_of(both, 1), step)
         made = f", {names[square]}" * (
-            fit.design.columns[square].term[0] in subject.averages.squares
+            fit.design.columns[square].term[0] in subject.averages.powers
         )
         sentence = (
             f"{x.name} enters with its square{made}, so its slope varies. From its mean of "

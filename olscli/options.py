@@ -69,6 +69,9 @@ def texts(given: Mapping[str, Any], name: str) -> tuple[str, ...]:
 
 
 def _items(value: Any, option: Option) -> list[Any]:
+    pair = isinstance(value, list | tuple) and len(value) == 2
+    if option.metavar == "FROM:TO" and pair and not any(isinstance(end, str) for end in value):
+        return [":".join("" if end is None else str(end) for end in value)]
     if isinstance(value, Mapping):
         pairs = [f"{name}={item}" for name, item in value.items()]
         return [",".join(pairs)] if str(option.metavar).endswith("...") else pairs

@@ -6,7 +6,7 @@ import shlex
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from inspect import Parameter, Signature
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import Annotated, Any, get_args, is_typeddict
 
 import typer
@@ -44,6 +44,10 @@ class Command:
 
     def add_to(self, app: typer.Typer, words: Sequence[str]) -> None:
         """Every value goes on as text, however often it is given: `checked` converts or refuses."""
+        for word, after in pairwise([*words, ""]):
+            name, equals, value = word.partition("=")
+            if name == "--vce" or (name == "--vcov" and equals):
+                raise UsageError(_for_errors(value or after or "robust"))
         title, helping = self.function.__name__, {"--help", "-h"} & {*words}
         brief = {panel: home for panel, home in _LISTED_BY.items() if helping and home != title}
         annotations = {
@@ -133,7 +137,7 @@ def _misplaced(word: str, words: Sequence[str], options: Mapping[str, Option]) -
         return "A model is a formula in quotes, as in 'y ~ a + b'." * ("formula" in options) or None
     typed, _, first = words[start].partition("=")
     if typed == "--vcov":
-        return _for_vcov(word)
+        return f"--vcov prints the covariance matrix. {_for_errors(word)}"
     option = next((o for name, o in options.items() if typed in (flag(name), o.short)), None)
     if not option or option.metavar not in ("COL", "TERM") or typed in ("-y", "--y"):
         return None
@@ -143,6 +147,6 @@ def _misplaced(word: str, words: Sequence[str], options: Mapping[str, Option]) -
     return f"If it is a column, each needs its own {typed}: {each}"
 
 
-def _for_vcov(kind: str) -> str:
+def _for_errors(kind: str) -> str:
     meant = "--cluster COL" if kind.lower().startswith("cl") else f"--se {kind.lower()}"
-    return f"--vcov prints the covariance matrix. To choose the errors, write {meant}"
+    return f"To choose the errors, write {meant}"

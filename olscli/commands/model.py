@@ -1,6 +1,7 @@
 """The options of every command that fits a model."""
 
 import os
+import re
 from collections.abc import Sequence
 from typing import Annotated, Literal, TypedDict
 
@@ -10,6 +11,7 @@ from olscli.spec import Spec
 
 _SE_SYNONYMS = {"robust": "hc1", "hetero": "hc1", "white": "hc0", "iid": "classical"}
 _SE_SYNONYMS |= {"nw": "hac", "newey-west": "hac", "clustered": "cluster", "cr1": "cluster"}
+_SHIFT = r"\b(lag|lead|diff)\("
 
 # fmt: off
 By = Annotated[Texts, Option("Model", "COL", "Fit each group of this column. Repeatable.")]
@@ -92,6 +94,7 @@ def specs_of(formula: Formulas, o: ModelOptions) -> list[Spec]:
         unit=o.get("unit"),
         time=o.get("time"),
         step=o.get("step"),
+        lags_beside=len(formulas) > 1 and any(re.search(_SHIFT, f) for f in formulas),
         se=se_of(o.get("se"), o.get("robust", False)),
         clusters=texts(o, "cluster"),
         lags=o.get("lags"),

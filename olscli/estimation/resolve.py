@@ -106,7 +106,7 @@ def resolve(dataset: Dataset, specs: Sequence[Spec]) -> tuple[Plan, list[Model]]
         plan.number(shared.time) if shared.time and "time" in uses else None,
     )
     models = [Model(*parts, *common, {}) for parts in own]
-    if not (plan.has_lags or shared.watched):
+    if not (plan.has_lags or first.lags_beside or shared.watched):
         _check_used(first, uses)
     _set_limits(plan, models)
     if first.variables:

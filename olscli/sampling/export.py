@@ -162,16 +162,23 @@ def _typed(
 def _as_numbers(cells: pl.Series, mark: str, missing: Missing) -> pl.Series:
     if cells.dtype != pl.String:
         return cells
+    if _integers(cells.head(20)) is not None and (whole := _integers(cells)) is not None:
+        return cells if _are_codes(cells) else whole
     values = numbers.plain(cells, mark)
     if values.null_count() > cells.null_count():
         present = missing.removed(cells.name, cells)
         typed = _as_numbers(present, mark, missing) if present.ne_missing(cells).any() else cells
         return cells if typed.dtype == pl.String else typed
-    if (values != values.floor()).any():
+    if any((some != some.floor()).any() for some in (values.head(20), values)):
         return values
+    return cells if _are_codes(cells) or (values.abs() > 2**53).any() else values
+
+
+def _integers(cells: pl.Series) -> pl.Series | None:
     whole = cells.cast(pl.Int64, strict=False)
-    if cells.str.contains(r"^(0[0-9]|\+)").any():  # codes, not amounts
-        return cells
-    if whole.null_count() == cells.null_count():
-        return whole
-    return cells if (values.abs() > 2**53).any() else values
+    return whole if whole.null_count() == cells.null_count() else None
+
+
+def _are_codes(cells: pl.Series) -> bool:
+    """As 007 and +44 are. Few other numbers sort before "1", so the search is short."""
+    return cells.filter(cells < "1").str.contains(r"^(0[0-9]|\+)").any()

@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 
+import olscli
+
 ROWS = {
     "y": [3, 1, 4, 1, 5, 9, 2, 6, 5, 3, 5, 8],
     "a": [2, 7, 1, 8, 2, 8, 1, 8, 2, 8, 4, 5],
@@ -46,6 +48,8 @@ def test_formulas_get_advice(cli, typed, advice):
         ("-y y -x a --absorb g t", "--absorb g --absorb t"),
         ("y~a --cluster=g t", "--cluster g --cluster t"),
         ("y~a --vcov HC1", "--se hc1"),
+        ("y~a --vcov=HC3", "--se hc3"),
+        ("y~a --vce robust", "--se robust"),
         ("y~a --vcov cluster", "--cluster COL"),
         ("y a b", "'y ~ a + b'"),
         ("y~lag(a) --time t --unit g,b", "--unit 'g^b'"),
@@ -90,3 +94,12 @@ def test_the_intercept_is_the_mean_of_the_reference(cli, term, ref, rows):
     term, *time = term.split(" --time ")
     fit = cli.fit(ROWS, "-f", f"y ~ {term}", "--ref", ref, *(f"--time={t}" for t in time))
     assert cli.table(fit)[0, 0] == pytest.approx(np.take(ROWS["y"], rows).mean())
+
+
+def test_time_may_serve_only_one_of_several_models(cli):
+    models = ["y ~ a", "y ~ lag(a)", "--time", "t", "--own-samples"]
+    assert [fit["n"] for fit in cli.json("compare", cli.write(ROWS), *models)["models"]] == [12, 11]
+
+
+def test_python_takes_a_pair_for_a_range(cli):
+    assert olscli.fit(cli.write(ROWS), "y ~ a", lines=(5, None)).n == 9

@@ -63,6 +63,8 @@ def summarise(
     """The moments of some rows, accurate enough to solve for the `used` columns."""
     anchor = np.zeros(shape) if centred else any_row(rows, shape)
     gram = Double(products(rows if centred else rows.map(lambda part: part.minus(anchor)), shape))
+    if used is not None and not centred:  # Between anchored columns, a relation takes a constant.
+        used = used | (np.arange(shape[1]) == 0)
     delicate = ill_conditioned(correlations(gram.high, used)[0])
     for some in in_batches(delicate, _EXACT_CELLS // shape[1] ** 2):
         gram[some] = _exact_gram(rows, anchor, some)

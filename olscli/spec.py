@@ -36,6 +36,13 @@ class Data(NamedTuple):
     reading: Reading = Reading()
 
 
+class Adoption(NamedTuple):
+    """The column that says when units are treated. It is read before any row is dropped."""
+
+    column: str
+    by_cohort: bool  # whether it holds the first treated period, or else 0 and 1
+
+
 class Spec(NamedTuple):
     """One model, in the user's words. With neither `y` nor `formula`, the data's two columns."""
 
@@ -63,7 +70,7 @@ class Spec(NamedTuple):
     # What a command adds:
     treatment: str | None = None  # a category that goes before the terms
     keys: tuple[str, ...] = ()  # further columns of labels, such as an experiment's blocks
-    watched: tuple[str, ...] = ()  # numbers to be seen in every row, before any is dropped
+    adoption: Adoption | None = None  # with effects for `unit` and `time`
     ordered: bool = False  # whether it uses `unit` and `time` itself
     variables: bool = False  # whether to keep the columns inside terms, such as x in log(x)
     lags_beside: bool = False  # whether another model of the same call has lags

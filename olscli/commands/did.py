@@ -10,6 +10,7 @@ from olscli.errors import UsageError
 from olscli.options import Option, checked, flag, refuse_if
 from olscli.phrases import quoted
 from olscli.results.did import EventStudy
+from olscli.spec import Adoption
 
 
 # fmt: off
@@ -31,18 +32,22 @@ def did(data: Source, **options: Unpack[Options]) -> EventStudy:
     for name in sorted({"model", "endog", "instrument"} & o.keys()):
         raise UsageError(f"did sets its own model. Leave out {flag(name)}.")
     spec, source, window = spec_of(None, o), data_of(data, o), _window(o.get("window", ":"))
+    refuse_if(
+        spec.se in ("dk", "hac"),
+        f"--se {spec.se} cannot measure the noise in effects that are each fitted to one period. "
+        "Leave it out for errors clustered by unit, or use --cluster.",
+    )
     by_unit = not spec.clusters and (spec.se or "cluster") in ("cluster", "cr2", "cr3")
     spec = spec._replace(
-        absorb=(o["unit"], o["time"], *spec.absorb),
         clusters=(o["unit"],) if by_unit else spec.clusters,
-        watched=(o.get("cohort") or o["treatment"],),
+        adoption=Adoption(o.get("cohort") or o["treatment"], "cohort" in o),
         ordered=True,
     )
     from olscli.estimation.samples import read
     from olscli.questions.did import did
 
     ((models, sample),) = read(source, [spec])
-    return did(models[0], sample, window, "cohort" in o)
+    return did(models[0], sample, window)
 
 
 def _window(text: str) -> tuple[float, float]:

@@ -50,7 +50,7 @@ class _Shared(NamedTuple):
     by: list[Node]
     clusters: list[Node]
     keys: list[Node]
-    watched: list[Node]
+    adoption: Node | None
 
     @staticmethod
     def of(spec: Spec, columns: Columns) -> "_Shared":
@@ -69,19 +69,21 @@ class _Shared(NamedTuple):
             by=once_each(columns.keys(spec.by)),
             clusters=clusters,
             keys=columns.keys(spec.keys),
-            watched=list(map(columns.read, spec.watched)),
+            adoption=columns.read(spec.adoption.column) if spec.adoption else None,
         )
 
     @property
     def nodes(self) -> list[Node]:
-        single = filter(None, (self.where, self.weights, self.frequency, self.unit, self.time))
-        return [*single, *self.by, *self.clusters, *self.keys, *self.watched]
+        single = (self.where, self.weights, self.frequency, self.unit, self.time, self.adoption)
+        return [*filter(None, single), *self.by, *self.clusters, *self.keys]
 
-    def plan(self, kinds: dict[str, Kind], spellings: str | None, step: str | None) -> Plan:
+    def plan(self, kinds: dict[str, Kind], spellings: str | None, spec: Spec) -> Plan:
         plan = Plan(kinds, spellings)
-        plan.order_by(self.unit, self.time, step)
-        if self.watched:
-            plan.watch(self.watched)
+        plan.order_by(self.unit, self.time, spec.step)
+        if self.adoption and spec.adoption:
+            plan.watch(self.adoption)
+            if not spec.adoption.by_cohort:  # An empty cohort is a control, but this is unknown.
+                plan.number(self.adoption)
         plan.where = plan.compiler.condition(self.where) if self.where else None
         plan.weights = plan.number(self.weights) if self.weights else None
         plan.frequency = plan.number(self.frequency) if self.frequency else None
@@ -95,7 +97,7 @@ def resolve(dataset: Dataset, specs: Sequence[Spec]) -> tuple[Plan, list[Model]]
     formulas = [formula_of(spec, columns) for spec in specs]
     shared = _Shared.of(first, columns)
     kinds, dates = _kinds(dataset, first, formulas, shared)
-    plan = shared.plan(kinds, dataset.reading.spellings, first.step)
+    plan = shared.plan(kinds, dataset.reading.spellings, first)
 
     uses = errors_of(first).options | ({"time", "unit"} if first.ordered else set())
     own = [_resolved(plan, *pair, dates) for pair in zip(specs, formulas, strict=True)]
@@ -106,7 +108,7 @@ def resolve(dataset: Dataset, specs: Sequence[Spec]) -> tuple[Plan, list[Model]]
         plan.number(shared.time) if shared.time and "time" in uses else None,
     )
     models = [Model(*parts, *common, {}) for parts in own]
-    if not (plan.has_lags or first.lags_beside or shared.watched):
+    if not (plan.has_lags or first.lags_beside or first.adoption):
         _check_used(first, uses)
     _set_limits(plan, models)
     if first.variables:
@@ -123,9 +125,11 @@ def _kinds(
     nodes = [node for f in formulas for term in ((f.y,), f.absorb, *f.instruments) for node in term]
     kinds = dataset.kinds(column_names([*nodes, *regressors, *shared.nodes]))
     # An experiment's outcome, or a treatment, may be yes or no.
-    for node in [formulas[0].y] if spec.treatment else shared.watched:
-        if node.op == "column" and kinds.get(node.value) == Kind.TEXT:
-            kinds[node.value] = Kind.BOOLEAN
+    binary = formulas[0].y if spec.treatment else None
+    if spec.adoption and not spec.adoption.by_cohort:
+        binary = shared.adoption
+    if binary and binary.op == "column" and kinds.get(binary.value) == Kind.TEXT:
+        kinds[binary.value] = Kind.BOOLEAN
     alone = column_names(node for node in regressors if node.op == "column")
     return kinds, {
         name for name, kind in dataset.kinds(alone, alone).items() if kind != kinds[name]

@@ -100,7 +100,7 @@ def mentioned(spec: Spec) -> list[list[list[str]]]:
     texts += [spec.where, spec.weights, spec.frequency, spec.unit, spec.time, spec.treatment]
     texts += [*spec.endogenous, *spec.instruments, *spec.absorb, *spec.by, *spec.clusters]
     readings = []
-    for text in filter(None, (*texts, *spec.keys, *spec.watched)):
+    for text in filter(None, (*texts, *spec.keys, spec.adoption and spec.adoption.column)):
         ways = [[text]]
         with suppress(UsageError):  # It may still be a column's name.
             nodes = [parse(part) for part in split(text, ",")[0]]
@@ -116,6 +116,8 @@ def formula_of(spec: Spec, columns: Columns) -> Formula:
         raise not_a_term(y)
     if spec.log_y and y.op in LOG_UNITS:
         raise UsageError(f"{y.name} is already a logarithm. Leave out --log-y.")
+    if spec.adoption and spec.unit and spec.time:
+        absorb = [columns.key(spec.unit), columns.read(spec.time), *absorb]
     terms = _terms(sides, columns, bool(spec.formula))
     if spec.intercept and () not in terms:
         raise UsageError("--model full has an intercept, but the formula leaves it out.")
@@ -126,7 +128,7 @@ def formula_of(spec: Spec, columns: Columns) -> Formula:
     )
     if absorb and not intercept:
         raise UsageError("Fixed effects include the intercept, so it cannot be left out.")
-    if not (terms or inside or spec.watched) and (absorb or not intercept):
+    if not (terms or inside or spec.adoption) and (absorb or not intercept):
         raise UsageError("This model needs at least one x. Add --x, or a term to the formula.")
     if spec.treatment:
         terms.insert(0, (call("C", columns.read(spec.treatment)),))

@@ -11,6 +11,7 @@ from olscli.reading.values.kinds import Kind
 from olscli.sampling.blocks import Block
 from olscli.sampling.periods import Step, find_step
 from olscli.sampling.sample import Sample
+from olscli.spec import Adoption
 from olscli.stats.arrays import Floats, Ints, Mask
 from olscli.stats.stream import Stream
 
@@ -24,9 +25,8 @@ class Timeline(NamedTuple):
     names: dict[int, str]  # of the cohorts: their times
 
 
-def timeline(sample: Sample, units: int, by_cohort: bool, column: str) -> Timeline:
-    """From a column of cohorts, or of treatment."""
-    plan, every = sample.plan, sample.every_row
+def timeline(sample: Sample, units: int, adoption: Adoption) -> Timeline:
+    plan, every, (column, by_cohort) = sample.plan, sample.every_row, adoption
     assert plan.time and every
     rows = every.flat_map(lambda b: b.kept((b.codes[0] >= 0) & ~np.isnan(b.values[0])))
     times = every.map(lambda block: np.unique(block.values[0])).reduce(np.union1d)
@@ -35,11 +35,15 @@ def timeline(sample: Sample, units: int, by_cohort: bool, column: str) -> Timeli
         f"{column} does not hold times like those of {plan.time.name}. Give both as dates or both "
         "as numbers; year(COL) is the year of a date."
     )
-    if by_cohort and dated != (plan.watched_kinds[0] == Kind.DATE):
+    if by_cohort and dated != (plan.watched_kind == Kind.DATE):
         raise unlike
     step = find_step(times, plan.time.name, dated, plan.step)
-    first = (_stated if by_cohort else _observed)(sample, rows, units, column, times)
-    inside = (times[0] < first) & (first <= times[-1])
+    if by_cohort:
+        end = _last_day(step, times[-1]) if dated else times[-1]
+        first = _stated(sample, rows, units, column, end, 0 in times)
+    else:
+        first = _observed(sample, rows, units, column)
+    inside = (times[0] < first) & (first < np.inf)
     cohorts = np.where(first <= times[0], ALWAYS, NEVER)
     starts, index = np.unique(first[inside], return_inverse=True)
     try:
@@ -49,6 +53,13 @@ def timeline(sample: Sample, units: int, by_cohort: bool, column: str) -> Timeli
     cohorts[inside] = periods[index]
     names = {int(period): _name(time, dated) for period, time in zip(periods, starts, strict=True)}
     return Timeline(times, step, cohorts, names)
+
+
+def _last_day(step: Step, time: float) -> float:
+    """Of the period: a treatment on 15 June falls within a month that is dated 1 June."""
+    days = time + np.arange(366.0)
+    periods = step.periods(days)
+    return float(days[periods == periods[0]][-1])
 
 
 def _name(time: float, dated: bool) -> str:
@@ -70,10 +81,12 @@ def _least(rows: Stream[Block], units: int, *picks: Callable[..., Floats]) -> Fl
     )
 
 
-def _stated(sample: Sample, rows: Stream[Block], units: int, column: str, times: Floats) -> Floats:
+def _stated(
+    sample: Sample, rows: Stream[Block], units: int, column: str, end: float, zero_is_time: bool
+) -> Floats:
     def cohort(_: Floats, stated: Floats) -> Floats:
         """Every way to say never is infinity."""
-        never = ~(stated <= times[-1]) | ((stated == 0) & (0 not in times))
+        never = ~(stated <= end) | ((stated == 0) & (not zero_is_time))
         return np.where(never, np.inf, stated)
 
     first, last = _least(rows, units, cohort, lambda *values: -cohort(*values))
@@ -88,7 +101,7 @@ def _stated(sample: Sample, rows: Stream[Block], units: int, column: str, times:
     return first
 
 
-def _observed(sample: Sample, rows: Stream[Block], units: int, column: str, _: Floats) -> Floats:
+def _observed(sample: Sample, rows: Stream[Block], units: int, column: str) -> Floats:
     first, start, end, other = _least(
         rows,
         units,

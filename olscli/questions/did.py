@@ -52,10 +52,11 @@ class _Effects(NamedTuple):
         return estimate_records(self.fit.combinations(self.averages(chosen)[None]))
 
 
-def did(model: Model, sample: Sample, window: tuple[float, float], by_cohort: bool) -> EventStudy:
+def did(model: Model, sample: Sample, window: tuple[float, float]) -> EventStudy:
     """The model has the controls as its terms, and the unit and time among its effects."""
-    (unit, *_), (treatment,) = model.absorb.values(), model.spec.watched
-    line = timeline(sample, sample.levels[unit].size, by_cohort, treatment)
+    assert model.spec.adoption
+    (unit, *_), treatment = model.absorb.values(), model.spec.adoption.column
+    line = timeline(sample, sample.levels[unit].size, model.spec.adoption)
     grid, rows, weights = grid_of(model, sample, line)
     control, treated, always, kept, advice = comparison = comparison_of(grid, rows > 0, treatment)
     effects = _effects(model, sample, grid, comparison, weights)

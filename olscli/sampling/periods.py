@@ -102,8 +102,8 @@ def _check(step: Step, times: Floats, name: str, dated: bool) -> None:
         time = times[between.argmax()]
         shown = np.datetime64(int(np.floor(time)), "D") if dated else f"{time:.15g}"
         raise DataError(
-            f"{shown} in {quoted(name)} falls between steps of {step.words}. Leave out --step; to "
-            "reach further back, write a longer lag, as in lag(x, 5)."
+            f"{shown} in {quoted(name)} falls between steps of {step.words}. --step observed "
+            "counts the times that occur; to reach further back, write a lag such as lag(x, 5)."
         )
 
 
@@ -146,7 +146,8 @@ def _coded(times: Floats, unit: str | None) -> tuple[Scale, str] | None:
         # The rarer codes are believed only where they cross a new year.
         if 1500 <= first <= last <= 2500 and (at < 2 or first < last or unit == natural):
             scaled, to_days = times * 10**places, partial(_decoded, digits, places, day_of)
-            if np.abs(scaled - np.round(scaled)).max() < 1e-6:
+            # Single precision, as in Stata, holds 1947.06 as 1947.0600586.
+            if np.abs(scaled - np.round(scaled)).max() < 1e-4 * 10**places:
                 with suppress(ValueError):
                     to_days(times)
                     return to_days, natural

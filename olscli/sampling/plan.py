@@ -41,7 +41,7 @@ class Plan:
         self.time: Node | None = None
         self.step: str | None = None
         self.watched: dict[str, pl.Expr] = {}
-        self.watched_kinds: list[Kind] = []
+        self.watched_kind = Kind.NUMBER
         # The columns that other rows decide (lags, and the row's number), once they are known.
         self.derived: Callable[[RowIds], list[pl.Series]] | None = None
         self._expressions: dict[str, pl.Expr] = {}
@@ -85,11 +85,10 @@ class Plan:
         unit = self._label(parts_of(self.unit), needed) if self.unit else pl.lit(0)
         return {"unit": unit, "time": self.compiler.number(self.time, needed)}
 
-    def watch(self, nodes: list[Node]) -> None:
-        """Keep these numbers, with the unit and time, of every row: see `Sample.every_row`."""
-        numbers = (self.compiler.number(node, needed=False) for node in nodes)
-        self.watched = self.panel(False) | {f"number {at}": e for at, e in enumerate(numbers)}
-        self.watched_kinds = list(map(self.kind, nodes))
+    def watch(self, node: Node) -> None:
+        """Keep this number, with the unit and time, of every row: see `Sample.every_row`."""
+        self.watched = self.panel(False) | {"number": self.compiler.number(node, needed=False)}
+        self.watched_kind = self.kind(node)
         if self.unit:
             self.key(self.unit)
 

@@ -31,7 +31,7 @@ class Watcher:
         return self.spool.store(block) if len(block.ids) else None
 
     def blocks(self, units: Levels | None) -> Stream[Block]:
-        """Values: the time, then each watched number. Codes: the unit's level in the sample.
+        """Values: the time, then the watched number. Codes: the unit's level in the sample.
 
         The level is −1 if the unit is missing, or has no row that counts.
         """

@@ -170,3 +170,25 @@ def test_advice(cli):
     assert "--step observed" in cli.refusal("did", "d.csv", *DID, "--treatment=delivers")
     cli.write(SHOPS.with_columns(year=pl.date("year", 12, 31)))
     assert "both as dates" in cli.refusal("did", "d.csv", *DID, "--cohort=since")
+
+
+def test_a_row_without_its_treatment_is_missing(cli):
+    unknown = pl.when(pl.col("shop") > 5).then("delivers")
+    found = cli.json("did", cli.write(SHOPS.with_columns(d=unknown)), *DID, "--treatment=d")
+    known = cli.json("did", "d.csv", *DID, "--treatment=delivers", "--where", "shop > 5")
+    assert found["att"] == pytest.approx(known["att"])
+    assert found["rows_dropped"]["missing"] == (SHOPS["shop"] <= 5).sum()
+
+
+def test_other_ways_to_say_the_same_times(cli):
+    frame = SHOPS.filter(pl.col("year") <= 2021).with_columns(
+        start=pl.date("year", 1, 1),
+        day=pl.date("since", 7, 4),
+        tens=pl.col("year") // 10 * 10,
+        ones=pl.col("year") % 10,
+    )
+    model = ["did", cli.write(frame), "-y", "sales", "--unit=shop"]
+    expected = cli.json(*model, "--time=year", "--cohort=since")["att"]
+    assert cli.json(*model, "--time=start", "--cohort=day")["att"] == pytest.approx(expected)
+    assert cli.json(*model, "--time=tens+ones", "--cohort=since")["att"] == pytest.approx(expected)
+    assert "one period" in cli.refusal(*model, "--time=year", "--cohort=since", "--se=dk", status=2)

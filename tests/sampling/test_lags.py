@@ -190,3 +190,11 @@ def test_new_rows_have_their_own_lags_in_the_model_s_step(cli):
     slope = (5 - 9) / (4 - 1)
     fitted = pl.read_csv(cli.text(*arguments).encode())["fitted"].to_numpy()
     assert_allclose(fitted, [9 + slope * 2, np.nan, 9 + slope * 4])
+
+
+def test_months_as_decimals_in_single_precision(cli):
+    times = pl.Series([1947.10, 1947.11, 1947.12, 1948.01, 1948.02], dtype=pl.Float32)
+    rows = {"t": times, "x": [3, 1, 4, 1, 5], "y": [0, 7, 3, 9, 3]}
+    fit = cli.fit(rows, "-f", "y ~ lag(x)", "--time", "t", name="d.parquet")
+    assert (fit["n"], fit["step"]) == (4, "1 month")
+    assert cli.table(fit)[:, 0] == pytest.approx([1, 2])

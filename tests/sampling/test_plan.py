@@ -73,7 +73,7 @@ def test_too_many_levels_are_refused_before_the_rest_is_read(sample, small_batch
 
 def test_every_row_is_seen_before_any_is_dropped(sample):
     text = "u,t,d,y\nb,1,1,\nb,2,,5\na,1,0,\nc,3,0,7\n"
-    found = sample(text, "y", panel=("u", "t", None), more=lambda plan: plan.watch([column("d")]))
+    found = sample(text, "y", panel=("u", "t", None), more=lambda plan: plan.watch(column("d")))
     (block,) = found.every_row
     assert (found.levels[0].names(), found.tally.tokens) == (["b", "c"], {("y", ""): 2})
     assert_array_equal(block.values, [[1, 2, 1, 3], [1, np.nan, 0, 0]])

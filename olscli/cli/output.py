@@ -16,6 +16,7 @@ from olscli.render.terminal import Screen, show
 
 TEXT_FORMATS = render.FORMATS
 FIGURE_FORMATS = render.FIGURE_FORMATS
+_ENDINGS = {"table": "txt", "markdown": "md", "latex": "tex"}
 
 
 # fmt: off
@@ -87,9 +88,10 @@ def _choose(asked: Sequence[str], path: str | None, allowed: Sequence[str]) -> s
         if known and named not in formats and not (formats and named == "table"):
             formats.append(named)
         elif not formats and not is_stream(path):
+            endings = ", ".join(f".{_ENDINGS.get(name, name)}" for name in allowed)
             raise UsageError(
-                f"Cannot tell the format from the name {path}. End it in .txt, .json, .csv, .tsv, "
-                ".md, .tex, .html, .docx or .xlsx, or add --format."
+                f"Cannot tell the format from the name {path}. Add --format, or end it in one of "
+                f"{endings}."
             )
     if len(formats) > 1:
         raise UsageError(f"The options ask for both {formats[0]} and {formats[1]}. Choose one.")

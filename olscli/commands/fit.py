@@ -1,8 +1,8 @@
 """`fit`: coefficients, standard errors and the sums of squares."""
 
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, nullcontext
 from itertools import chain
-from typing import Annotated, Any, Unpack
+from typing import TYPE_CHECKING, Annotated, Any, Unpack
 
 from olscli.commands.bootstrap import BootstrapOptions, draws_of
 from olscli.commands.data import InputOptions, Source, data_of
@@ -10,6 +10,9 @@ from olscli.commands.model import By, Formulas, ModelOptions, specs_of
 from olscli.options import Option, Texts, checked, refuse_if, texts
 from olscli.results import Results
 from olscli.results.fit import Summary
+
+if TYPE_CHECKING:
+    from olscli.estimation.fit import Fit
 
 
 # fmt: off
@@ -21,7 +24,7 @@ class Options(ModelOptions, BootstrapOptions, InputOptions, total=False):
         "An expression of coefficients, with its error: 'a + a:b'. Repeatable.")]
     standardize: Annotated[bool, Option("Answers", None, "Add each slope per standard deviation.")]
     vcov: Annotated[bool, Option("Answers", None, "Add the coefficients' covariance matrix.")]
-    scheduler: Annotated[str, Option("Input", "ADDRESS",
+    scheduler: Annotated[str, Option("Output", "ADDRESS",
         "Run on the Dask cluster at tcp://HOST:8786.")]
 # fmt: on
 
@@ -39,26 +42,38 @@ def fit(data: Source, formula: Formulas = None, **options: Unpack[Options]) -> S
     from olscli.estimation.estimate import fit_each
     from olscli.questions.summary import summaries
 
-    each = []
-    with ExitStack() as stack:
-        client = None
-        if "scheduler" in o:
-            from olscli.sampling.remote import connect
-
-            client = stack.enter_context(connect(o["scheduler"]))
+    with _cluster(o.get("scheduler")) as client:
+        outcomes = []
         for found, sample in fit_each(source, specs, "summary", client):
             refuse_if(standardize and not found.model.terms, "--standardize needs an --x.")
-            more: dict[str, Any] = {}
-            if "test" in o:
-                from olscli.questions.hypotheses import wald_tests
+            more = _answers(found, o)
+            outcomes.append(
+                summaries(found, sample, more, standardize, o.get("vcov", False), draws)
+            )
+    if len(outcomes) > 1:
+        return Results(chain.from_iterable(outcomes))
+    (groups,) = outcomes
+    return groups if specs[0].by else groups[0]
 
-                more["tests"] = wald_tests(found, texts(o, "test"))
-            if "estimate" in o:
-                from olscli.questions.expressions import derived_estimates, undefined
 
-                more["estimates"] = derived_estimates(found, texts(o, "estimate"))
-                more["notes"] = list(map(undefined, more["estimates"]))
-            each.append(summaries(found, sample, more, standardize, o.get("vcov", False), draws))
-    return (
-        Results(chain.from_iterable(each)) if each[1:] else each[0] if specs[0].by else each[0][0]
-    )
+def _cluster(scheduler: str | None) -> AbstractContextManager[Any]:
+    if scheduler is None:
+        return nullcontext()
+    from olscli.sampling.remote import connect
+
+    return connect(scheduler)
+
+
+def _answers(found: "Fit", o: Options) -> dict[str, Any]:
+    """The fields that --test and --estimate add, each with a value for every group."""
+    more: dict[str, Any] = {}
+    if "test" in o:
+        from olscli.questions.hypotheses import wald_tests
+
+        more["tests"] = wald_tests(found, texts(o, "test"))
+    if "estimate" in o:
+        from olscli.questions.expressions import derived_estimates, undefined
+
+        more["estimates"] = derived_estimates(found, texts(o, "estimate"))
+        more["notes"] = list(map(undefined, more["estimates"]))
+    return more

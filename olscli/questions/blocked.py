@@ -3,6 +3,7 @@
 A cell is one arm of one block. A unit is what was assigned: a row, or a whole cluster.
 """
 
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,10 +19,11 @@ from olscli.results import Note
 from olscli.sampling.blocks import Block
 from olscli.sampling.keys import Key
 from olscli.sampling.sample import Sample
-from olscli.stats.arrays import Floats, Ints, Mask, add_by, ratio
+from olscli.stats.arrays import Floats, Ints, add_by, ratio, slices
 from olscli.stats.inference import estimates
 from olscli.stats.rows import Rows
 
+_BATCH_CELLS = 200_000
 _MIXED = Note(
     "mixed_blocks",
     "Some blocks are pairs and others are larger. A pair has no variance of its own, so the "
@@ -48,7 +50,7 @@ class Blocked:
             blocks=sample.blocks.map(lambda b: b._replace(group=cell(b)))
         )
         cells = len(key.group) * arms
-        self._rows = units = group_sizes(self._sample.blocks, cells)
+        self._rows = units = group_sizes(self._sample.blocks, cells).reshape(self._shape)
         for name, slot in model.clusters.items():
             cluster = sample.keys[slot]
             owner, mixed = shared_by_cluster(sample.blocks, cluster, cell)
@@ -60,21 +62,23 @@ class Blocked:
                 )
             keys = sample.keys | {slot: Key(cluster.slot, np.maximum(owner, 0), owner >= 0)}
             self._sample = self._sample._replace(keys=keys)
-            units = keys[slot].per_group(cells)
+            units = keys[slot].per_group(cells).reshape(self._shape)
 
-        units = units.reshape(self._shape)
-        others = np.arange(arms) != control
-        compared = ((self._total(units) > 0) & others)[key.group]
-        self._units = (units + units[:, [control]]) * compared
-        fewest, self._in = np.minimum(units, units[:, [control]]), self._units > 0
-        self._blocks, pairs = self._total(self._in), self._total(self._units == 2)
-        self._paired = (pairs > 0) | (self._total(self._in & (fewest == 1)) == self._blocks)
-        self._paired &= self._blocks > 0
+        self._units = units
+        self._compared = (self._totals(lambda some: [units[some]])[0] > 0) & (
+            np.arange(arms) != control
+        )
+
+        def census(some: slice) -> list[Any]:
+            both, fewest = self._sizes(some)
+            return [both, both > 0, both == 2, (both > 0) & (fewest == 1)]
+
+        self._size, self._blocks, pairs, lone = self._totals(census)
+        self._paired = ((pairs > 0) | (lone == self._blocks)) & (self._blocks > 0)
         self._mixed = (pairs > 0) & (pairs < self._blocks)
         paired, unit = self._paired.any(axis=1), "cluster" if model.clusters else "row"
-        short = self._in & (fewest < np.where(self._paired, 1, 2)[key.group])
         self.failures = [
-            self._too_few(short, units, unit),
+            self._too_few(unit),
             where(
                 (self._paired & (self._blocks == 1)).any(axis=1),
                 f"{self.name} has a single pair. A standard error needs two.",
@@ -89,11 +93,33 @@ class Blocked:
             ),
         ]
 
-    def _total(self, values: Floats | Ints | Mask) -> Floats:
-        """Over each group's blocks."""
-        return np.array([np.bincount(self._key.group, v, self._groups) for v in values.T], float).T
+    def _batches(self) -> list[slice]:
+        """There may be millions of pairs, so what is derived from them is never held whole."""
+        return slices(self._shape[0], _BATCH_CELLS // self._shape[1])
 
-    def _too_few(self, short: Mask, units: Ints, unit: str) -> dict[int, str]:
+    def _totals(self, values: Callable[[slice], Sequence[Any]]) -> Floats:
+        """Of each of the values, over each group's blocks."""
+        sums = (
+            [
+                [np.bincount(self._key.group[some], v, self._groups) for v in a.T]
+                for a in values(some)
+            ]
+            for some in self._batches()
+        )
+        return np.asarray(sum(map(np.array, sums)), float).mT
+
+    def _sizes(self, some: slice) -> tuple[Ints, Ints]:
+        """The units of the arm and the control together, and of the smaller."""
+        units, control = self._units[some], self._units[some, self._control, None]
+        return (units + control) * self._compared[self._key.group[some]], np.minimum(units, control)
+
+    def _too_few(self, unit: str) -> dict[int, str]:
+        units, short = self._units, np.empty(self._shape, bool)
+        for some in self._batches():
+            both, fewest = self._sizes(some)
+            short[some] = (both > 0) & (
+                fewest < np.where(self._paired, 1, 2)[self._key.group[some]]
+            )
         if not short.any():
             return {}
         levels, _ = shared_by_cluster(self._sample.blocks, self._key, lambda b: b.codes[self._slot])
@@ -115,55 +141,77 @@ class Blocked:
         return found
 
     def contrasts(self, fit: Fit) -> Contrasts:
-        control, owner = [self._control], self._key.group
+        control, owner, y = [self._control], self._key.group, fit.model.y.slot
         centres = np.nan_to_num(fit.spread.means[:, -1])
-        weights, means = self._means(fit.model.y.slot, centres[owner].repeat(self._shape[1]))
-        sizes = (weights + weights[:, control]) * self._in
-        shares = ratio(sizes, self._total(sizes)[owner], 0.0)
-        own = [means - means[:, control], means[:, control] + centres[owner, None]]
-        effect, base = overall = [self._total(shares * each) for each in own]
+        weights = self._sums(lambda _: 1.0) if fit.model.spec.weights else self._rows
+        means = self._sums(lambda b: b.values[y] - centres[owner[b.group // self._shape[1]]])
+        np.divide(means, weights, out=means, where=weights > 0)
 
-        # Pairs: the spread of the blocks' estimates, each times its size (Imai et al. 2009).
-        alike = (self._mixed & (not fit.model.clusters))[owner]
-        scale = np.where(alike, 1, shares * self._blocks[owner])
-        gaps = [(scale * o - t[owner]) * self._in for o, t in zip(own, overall, strict=True)]
-        divisor = self._blocks * (self._blocks - 1)
-        covariance = np.array([[ratio(self._total(a * b), divisor) for a in gaps] for b in gaps])
-        if (~self._paired & (self._blocks > 0)).any():
-            variances = self._variances(fit)
-            treated, others = (
-                self._total(shares**2 * v) for v in (variances, variances[:, control])
+        def sizes(some: slice) -> Floats:
+            return (weights[some] + weights[some, control]) * (self._sizes(some)[0] > 0)
+
+        def shares(some: slice) -> Floats:
+            return ratio(sizes(some), whole[owner[some]], 0.0)
+
+        def own(some: slice) -> Floats:
+            """Each block's effect, and its control's mean."""
+            base = np.broadcast_to(means[some, control], means[some].shape)
+            return np.array([means[some] - base, base + centres[owner[some], None]])
+
+        def squared_gaps(some: slice) -> list[Floats]:
+            """For pairs: of the blocks' estimates, each times its size (Imai et al. 2009)."""
+            at, share = owner[some], shares(some)
+            scale = np.where(
+                self._mixed[at] & (not fit.model.clusters), 1, share * self._blocks[at]
             )
-            within = np.array([[treated + others, -others], [-others, others]])
+            gaps = (scale * own(some) - overall[:, at]) * (share > 0)
+            return [a * b for a in gaps for b in gaps]
+
+        (whole,) = self._totals(lambda some: [sizes(some)])
+        effect, base = overall = self._totals(lambda some: list(shares(some) * own(some)))
+        covariance = ratio(self._totals(squared_gaps), self._blocks * (self._blocks - 1))
+        if (~self._paired & (self._blocks > 0)).any():
+            noise = self._cr2(fit) if fit.model.clusters else self._hc2(y, weights, means, centres)
+            treated, others = self._totals(
+                lambda some: [shares(some) ** 2 * v for v in (noise[some], noise[some, control])]
+            )
+            within = np.array([treated + others, -others, -others, others])
             covariance = np.where(self._paired, covariance, within)
-        df = np.where(self._paired, self._blocks - 1, self._total(self._units) - 2 * self._blocks)
-        variance = covariance[0, 0] * (covariance[0, 0] > 1e-26 * (effect**2 + base**2))
+        df = np.where(self._paired, self._blocks - 1, self._size - 2 * self._blocks)
+        variance = covariance[0] * (covariance[0] > 1e-26 * (effect**2 + base**2))
         found = estimates(effect, variance, df, fit.model.spec.level)
-        return Contrasts(found, base, np.moveaxis(covariance, (0, 1), (2, 3)))
+        return Contrasts(found, base, np.moveaxis(covariance, 0, 2).reshape(*base.shape, 2, 2))
 
-    def _means(self, y: int, centres: Floats) -> tuple[Floats, Floats]:
-        """Each cell's weight, and its mean less its centre."""
-
-        def add(totals: list[Floats], block: Block) -> None:
+    def _sums(self, values: Callable[[Any], Floats | float]) -> Floats:
+        """Weighted, over each cell's rows."""
+        sums = np.zeros(self._rows.size)
+        for block in self._sample.blocks:
             weights = 1.0 if block.weights is None else block.weights
-            centred = block.values[y] - centres[block.group]
-            add_by(totals[0], block.group, weights, len(block.ids))
-            add_by(totals[1], block.group, centred * weights, len(block.ids))
+            add_by(sums, block.group, values(block) * weights, len(block.ids))
+        return sums.reshape(self._shape)
 
-        weights, sums = self._sample.blocks.totals([centres.shape] * 2, add)
-        return weights.reshape(self._shape), ratio(sums, weights, 0.0).reshape(self._shape)
+    def _hc2(self, y: int, weights: Floats | Ints, means: Floats, centres: Floats) -> Floats:
+        """Of each cell's mean: Σ (hû)²/(1 − h), where h is a row's share of the cell's weight."""
 
-    def _variances(self, fit: Fit) -> Floats:
-        """Of each cell's mean, by HC2 or CR2, with the cells as the groups of a constant's fit."""
-        y, cells = fit.model.y.slot, len(self._rows)
+        def terms(block: Any) -> Floats:
+            cell, own = block.group, 1.0 if block.weights is None else block.weights
+            total, group = weights.flat[cell], self._key.group[cell // self._shape[1]]
+            residuals = block.values[y] - centres[group] - means.flat[cell]
+            return ratio(own * residuals**2, total * (total - own), 0.0)
+
+        return self._sums(terms)
+
+    def _cr2(self, fit: Fit) -> Floats:
+        """Of each cell's mean, with the cells as the groups of a constant's fit."""
+        y, sizes = fit.model.y.slot, self._rows.ravel()
 
         def rows(block: Block) -> Rows:
             columns = [np.ones(len(block.ids)), block.values[y]]
-            return Rows.of(columns, block.group, cells)._replace(weights=block.weights)
+            return Rows.of(columns, block.group, len(sizes))._replace(weights=block.weights)
 
-        used = np.ones((cells, 2), bool)
+        used = np.ones((len(sizes), 2), bool)
         solution = products_of(self._sample.blocks, rows, used, []).solve(used)
-        found = fit.errors.of(Equation(rows, None, solution, self._rows), fit.model, self._sample)
+        found = fit.errors.of(Equation(rows, None, solution, sizes), fit.model, self._sample)
         variances = found.covariance.middle[:, 0, 0] * solution.bread[:, 0, 0]
         return np.nan_to_num(variances).reshape(self._shape)
 

@@ -21,9 +21,9 @@ from olscli.stats.distributions import f_tail
 Draws = tuple[int, int] | None  # of a bootstrap: how many, and their seed
 
 
-def summary_of(fit: Fit, sample: Sample, bootstrap: Draws = None) -> Summary:
+def summary_of(fit: Fit, sample: Sample) -> Summary:
     """Of a fit without groups."""
-    (found,) = summaries(fit, sample, bootstrap=bootstrap)
+    (found,) = summaries(fit, sample)
     assert isinstance(found, Summary)
     return found
 
@@ -43,6 +43,7 @@ def summaries(
     fields |= _statistics(fit) | {
         "schema_version": Same(SCHEMA_VERSION),
         "model": Same(kind),
+        "data": Same(_data(sample)),
         "absorbed": fit.absorbed or None,
         "references": _references(fit) or None,
         "case_matters": Same(_case_matters(fit, sample) or None),
@@ -87,6 +88,13 @@ def _references(fit: Fit) -> dict[str, list[str]]:
         for f in fit.model.categories
         if f.slot in contrasted
     }
+
+
+def _data(sample: Sample) -> str | None:
+    """A frame or a pipe has no name that would tell it from another."""
+    (first, *others), sheet = sample.dataset.sources, sample.dataset.reading.sheet
+    name = first.name + f" ({sheet})" * bool(sheet) + f" and {len(others):,} more" * bool(others)
+    return name if first.state else None
 
 
 def _case_matters(fit: Fit, sample: Sample) -> bool:

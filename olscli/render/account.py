@@ -1,9 +1,8 @@
 """In words: which rows a fit used, and the conventions in force."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from olscli.phrases import counted
-from olscli.render.bootstrap import bootstrap_line
 from olscli.results.fit import Account, Summary
 
 Label = Callable[[str], str]
@@ -11,7 +10,7 @@ Label = Callable[[str], str]
 _ERRORS = {"classical": "classical", "cluster": "clustered", "hac": "Newey-West"}
 _ERRORS |= {"cr2": "CR2, clustered", "cr3": "CR3 (jackknife), clustered", "dk": "Driscoll-Kraay"}
 _ERRORS |= {"blocked": "within blocks", "paired": "matched pairs"}
-_OWN_DF = "Each t has its own df (Satterthwaite){}."
+_MOST_NAMES = 8
 _REASONS = {
     "filtered": "by --where",
     "missing": "with missing values",
@@ -48,7 +47,7 @@ def rows_line(n: int, dropped: Mapping[str, int], missing: Mapping[str, Mapping[
 def conventions(fit: Account, counts: bool = True, label: Label = str) -> list[str]:
     settings = {"Standard errors": error_kind(fit, counts, label), **weighting(fit, label)}
     lines = [" ".join(f"{name}: {text}." for name, text in settings.items() if text)]
-    lines += methods(fit)
+    lines += methods(fit, label)
     if fit.step:
         lines.append(f"Time: {label(fit.time or 'row()')}, in steps of {fit.step}.")
     if absorbed := getattr(fit, "absorbed", None):
@@ -59,18 +58,30 @@ def conventions(fit: Account, counts: bool = True, label: Label = str) -> list[s
     return lines
 
 
-def methods(fit: Account) -> list[str]:
+def methods(fit: Account, label: Label) -> list[str]:
     """What a reader must know of the rarer estimators and tests."""
-    lines = [_OWN_DF.format("; joint F tests use clusters − 1" * isinstance(fit, Summary))] * (
-        fit.se_type == "cr2"
-    )
+    lines = []
+    if fit.se_type == "cr2":
+        joint = "; joint F tests use clusters − 1" * isinstance(fit, Summary)
+        lines.append(f"Each t has its own df (Satterthwaite){joint}.")
     if isinstance(fit, Summary) and fit.first_stage:
-        from olscli.render.instruments import instruments_line
-
-        lines.append(instruments_line(fit))
-    if isinstance(fit, Summary) and fit.bootstrap:
-        lines.append(bootstrap_line(fit.bootstrap, fit.seed))
+        terms, others = (names_line(names, label) for names in (fit.first_stage, fit.instruments))
+        lines.append(f"Two-stage least squares: {terms} instrumented by {others}.")
+    if isinstance(fit, Summary) and (how := fit.bootstrap):
+        weights = "Webb's weights" if how.weights == "webb" else "signs"
+        draws = (
+            f"all {how.draws:,} patterns of {weights}"
+            if how.exact
+            else f"{how.draws:,} draws of {weights}, seed\u00a0{fit.seed}"
+        )
+        lines.append(f"Wild cluster bootstrap with the null imposed: {draws}.")
     return lines
+
+
+def names_line(names: Iterable[str] | None, label: Label) -> str:
+    labels = list(map(label, names or ()))
+    rest = len(labels) - _MOST_NAMES
+    return ", ".join(labels[:_MOST_NAMES]) + f" and {rest:,} more" * (rest > 0)
 
 
 def error_kind(fit: Account, counts: bool = True, label: Label = str) -> str:

@@ -47,7 +47,7 @@ def _remarks(result: Treatment, arm: Arm, digits: int) -> Iterator[str]:
         how = (
             f"all {arm.permutations:,} assignments of {units}"
             if arm.permutations_exact
-            else f"{arm.permutations:,} permutations of {units}, seed {result.seed}"
+            else f"{arm.permutations:,} permutations of {units}, seed\u00a0{result.seed}"
         )
         yield f"Randomization p for {_versus(result, arm)}: {p_value(arm.permutation_p)} ({how})."
 

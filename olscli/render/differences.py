@@ -1,11 +1,16 @@
 """How some fits were made. What they share is a note; where they differ, a row says how."""
 
 from collections.abc import Sequence
+from itertools import takewhile
+from pathlib import PurePath
+
+from msgspec.structs import replace
 
 from olscli.phrases import percent
 from olscli.render.account import (
     error_kind,
     methods,
+    names_line,
     reference_line,
     references,
     rows_line,
@@ -35,9 +40,11 @@ def differences(
         return f"{label}: {text}." if (text := shared(label, cells, blank)) else ""
 
     shared("Estimator", ["2SLS" if fit.first_stage else "OLS" for fit in fits])
-    instruments = [", ".join(map(names.label, fit.instruments or [])) for fit in fits]
+    instruments = [names_line(fit.instruments, names.label) for fit in fits]
+    described = fits
     if len(set(instruments) - {""}) > 1:
         shared("Instruments", instruments)
+        described = [replace(fit, first_stage=None) for fit in fits]  # The rows have said it.
     notes: list[str] = []
 
     kinds = [error_kind(fit, True, names.label) for fit in fits]
@@ -63,7 +70,7 @@ def differences(
     weights = [weighting(fit, names.label) for fit in fits]
     weighted = [sentence(label, column(weights, label), "none") for label in weights[0]]
     notes.append(" ".join(filter(None, [brackets, errors, *weighted])))
-    notes += dict.fromkeys(line for fit in fits for line in methods(fit))
+    notes += dict.fromkeys(line for fit in described for line in methods(fit, names.label))
     if shape.below == "ci":
         shared("Confidence level", [percent(fit.level, 6) for fit in fits])
     if steps := dict.fromkeys(filter(None, column(fits, "step"))):
@@ -71,15 +78,17 @@ def differences(
             sentence("Time step", [fit.step or "" for fit in fits] if len(steps) > 1 else [*steps])
         )
 
+    if files := _files(fits):
+        shared("Data", [name and names.label(name, name) for name in files])
     # Release 0.1.0 did not save the condition.
     conditions = [f.where or "filtered" * bool(f.rows_dropped.get("filtered")) for f in fits]
     notes.append(sentence("Sample", conditions, "all"))
-    if all((f.n, _lost(f)) == (fits[0].n, _lost(fits[0])) for f in fits):
+    if not files and all((f.n, _lost(f)) == (fits[0].n, _lost(fits[0])) for f in fits):
         notes.insert(0, "" if shape.paper else _rows_line(fits))
     elif shape.stats is None:
         if any(_lost(fit).keys() - {"filtered"} for fit in fits):
             shared("Rows left out", [count(sum(_lost(fit).values())) for fit in fits])
-        if not any(fit.group for fit in fits):
+        if not (files or any(fit.group for fit in fits)):
             shared("Rows in the data", [count(fit.n + sum(_lost(fit).values())) for fit in fits])
 
     found: dict[object, tuple[str, dict[int, str]]] = {}
@@ -96,6 +105,17 @@ def differences(
             )
     notes.append(reference_line(common, names.label) if common else "")
     return rows, list(filter(None, notes))
+
+
+def _files(fits: Sequence[Summary]) -> list[str]:
+    """Each fit's data, without the folders that all share. Empty unless two are known to differ."""
+    paths = [PurePath(fit.data or "") for fit in fits]
+    known = {path for path in paths if path.name}
+    if len(known) < 2:
+        return []
+    folders = zip(*(path.parent.parts for path in known), strict=False)
+    shared = len(list(takewhile(lambda names: len(set(names)) == 1, folders)))
+    return ["/".join(path.parts[shared:]) for path in paths]
 
 
 def _lost(fit: Summary) -> dict[str, int]:

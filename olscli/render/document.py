@@ -1,6 +1,7 @@
 """What is to be shown, apart from any format's syntax."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 
@@ -51,6 +52,35 @@ class Table(NamedTuple):
 
     def is_text(self, column: int) -> bool:
         return self.prose or column < self.labels
+
+
+def panels_of(widths: Sequence[float], room: float) -> list[range]:
+    """Columns in the fewest runs that each fit, as even in size as can be."""
+
+    def folded(most: int) -> list[range]:
+        starts = [0]
+        for at in range(1, len(widths)):
+            if sum(widths[starts[-1] : at + 1]) > room or at - starts[-1] == most:
+                starts.append(at)
+        return [range(*ends) for ends in pairwise([*starts, len(widths)])]
+
+    fewest = len(folded(len(widths)))
+    even = map(folded, range(len(widths) // fewest, len(widths) + 1))
+    return next(panels for panels in even if len(panels) == fewest)
+
+
+def in_panels(table: Table, widths: Sequence[float], room: float) -> list[Table]:
+    """A table that is too wide, as several with the same labels. The last has the notes."""
+    if table.prose or sum(widths) <= room:
+        return [table]
+    lead, found = table.labels, []
+    for panel in panels_of(widths[lead:], room - sum(widths[:lead])):
+        header, *rows = (
+            [*row[:lead], *row[lead + panel.start : lead + panel.stop]]
+            for row in (table.header, *table.rows)
+        )
+        found.append(table._replace(header=header, rows=rows, notes=()))
+    return [*found[:-1], found[-1]._replace(notes=table.notes)]
 
 
 class Chart(NamedTuple):

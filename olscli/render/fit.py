@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from msgspec.structs import replace
 
 from olscli.phrases import counted, figure, percent
-from olscli.render.account import details, error_kind
+from olscli.render.account import details
 from olscli.render.document import Document, Heading, Paragraph, Table, stanza
 from olscli.render.measures import MEASURES, OF_INSTRUMENTS, SUMS, measured
 from olscli.render.names import Names, names_of
@@ -26,7 +26,7 @@ from olscli.results import INTERCEPT, Estimate
 from olscli.results.columns import keys
 from olscli.results.fit import Failure, Summary
 
-__all__ = ["details", "error_kind", "fit_records"]
+__all__ = ["details", "fit_records"]
 
 _PLAIN = Shape()
 
@@ -44,7 +44,7 @@ def fit_document(fit: Summary, shape: Shape) -> Document:
     measures = list(filter(None, [_measures(fit, names, shape)]))
     beside = _bootstraps(shown, fit.level, digits)
     if not shape.paper if shape.stats is None else SUMS in shape.stats:
-        beside += _decomposition(fit, digits)
+        beside += _decomposition(fit, names, shape)
     document: Document
     if shape.paper:
         notes = [f"Outcome: {names.label(fit.y)}.", *measures, *lines]
@@ -138,12 +138,12 @@ def _bootstraps(estimates: Sequence[tuple[str, Estimate]], level: float, digits:
     return [Table(["Bootstrap", "p", f"{percent(level, 6)} low", "high"], rows)] if rows else []
 
 
-def _decomposition(fit: Summary, digits: int) -> Document:
+def _decomposition(fit: Summary, names: Names, shape: Shape) -> Document:
     if not fit.first_stage:
-        return [_sums_of_squares(fit, digits)]
+        return [_sums_of_squares(fit, shape.digits)]
     from olscli.render.instruments import instruments_document
 
-    return instruments_document(fit, digits)
+    return instruments_document(fit, shape, names.label)
 
 
 def is_uncentered(fit: Summary) -> bool:
@@ -181,7 +181,7 @@ def _measures(fit: Summary, names: Names, shape: Shape) -> str:
             parts[f"F({fit.f_df[0]}, {figure(fit.f_df[1])}) = {f}, p"] = probability(fit.f_p)
     asked = None if shape.stats is None else [name for name in shape.stats if name != SUMS]
     # In a paper, the instruments have no table of their own.
-    usual = (*OF_INSTRUMENTS, "endogeneity") if shape.paper else ()
+    usual = ("ols", *OF_INSTRUMENTS, "endogeneity") if shape.paper else ()
     for name, subject, (value,) in measured([fit], asked, usual):
         parts[names.measure(name, subject)] = MEASURES[name].spell(value, digits)
     texts = (f"{name} = {shape.rounded(value)}" for name, value in parts.items())

@@ -3,64 +3,38 @@
 import math
 
 from olscli.phrases import percent
+from olscli.render.account import Label
 from olscli.render.document import Document, Paragraph, Table
-from olscli.render.numbers import fixed, probability, significant
+from olscli.render.numbers import bounds, fixed, probability, significant
+from olscli.render.shape import Shape
 from olscli.results.fit import Summary
 from olscli.results.instruments import Overidentification
 
-_MOST_NAMES = 8
 
-
-def instruments_document(fit: Summary, digits: int) -> Document:
-    sums = (significant(value, digits + 1) for value in (fit.ssr_residual, fit.sst_total))
+def instruments_document(fit: Summary, shape: Shape, label: Label) -> Document:
+    sums = (significant(value, shape.digits + 1) for value in (fit.ssr_residual, fit.sst_total))
     why = (
         "SSR = {} and SST = {}. The residuals use the real x, which is correlated with them, so "
         "SST is not SSE + SSR here, and R² may be negative."
     )
     return [
-        _estimators(fit, digits),
+        _estimators(fit, shape.digits, label),
         *(Paragraph(line, joined=True) for line in _unbounded(fit)),
-        _tests(fit, digits),
-        Paragraph(why.format(*sums), "dim"),
+        _tests(fit, shape.digits, label),
+        Paragraph(why.format(*map(shape.rounded, sums)), "dim"),
     ]
 
 
-def instruments_line(fit: Summary) -> str:
-    terms, instruments = _names([*(fit.first_stage or {})]), _names(fit.instruments or [])
-    return f"Two-stage least squares: {terms} instrumented by {instruments}."
-
-
-def anderson_rubin_text(fit: Summary, digits: int) -> str | None:
-    """The set in one cell, for tables that have no room for `instruments_document`."""
-    if fit.anderson_rubin is None:
-        return None
-    pieces = ("[{},\u00a0{}]".format(*_ends(ends, digits)) for ends in fit.anderson_rubin)
-    return " and ".join(pieces) or "empty"
-
-
-def _ends(ends: tuple[float, float], digits: int) -> list[str]:
-    return [
-        significant(end, digits) if math.isfinite(end) else word
-        for end, word in zip(ends, ("-inf", "inf"), strict=True)
-    ]
-
-
-def _names(names: list[str]) -> str:
-    rest = len(names) - _MOST_NAMES
-    return ", ".join(names[:_MOST_NAMES]) + f" and {rest:,} more" * (rest > 0)
-
-
-def _estimators(fit: Summary, digits: int) -> Table:
-    def cell(value: float) -> str:
-        return significant(value, digits)
-
+def _estimators(fit: Summary, digits: int, label: Label) -> Table:
     rows: list[list[str]] = []
     for name, ols in (fit.ols or {}).items():
         for method, e in (("OLS", ols), ("2SLS", fit.coefficients[name])):
-            numbers = map(cell, (e.estimate, e.std_error, e.ci_low, e.ci_high))
-            rows.append([name * (e is ols), method, *numbers])
+            numbers = (
+                significant(v, digits) for v in (e.estimate, e.std_error, e.ci_low, e.ci_high)
+            )
+            rows.append([label(name) * (e is ols), method, *numbers])
     for at, ends in enumerate(fit.anderson_rubin or []):
-        rows.append(["", "  and" if at else "Anderson-Rubin", "", "", *_ends(ends, digits)])
+        rows.append(["", "  and" if at else "Anderson-Rubin", "", "", *bounds(*ends, digits)])
     header = ["Endogenous", "Method", "Estimate", "Std. error", f"{percent(fit.level, 6)} low"]
     return Table([*header, "high"], rows, labels=2)
 
@@ -80,7 +54,7 @@ def _unbounded(fit: Summary) -> list[str]:
     return []
 
 
-def _tests(fit: Summary, digits: int) -> Table:
+def _tests(fit: Summary, digits: int, label: Label) -> Table:
     def row(name: str, law: str, value: float, p: float, *more: str) -> list[str]:
         return [name, law, significant(value, digits), probability(p), *more]
 
@@ -88,7 +62,7 @@ def _tests(fit: Summary, digits: int) -> Table:
     rows = []
     for name, s in stages.items():
         law, share = f"F({s.df}, {s.df_residual})", fixed(s.partial_r_squared, digits - 1 or 1)
-        rows.append(row(f"First stage: {name}", law, s.f, s.p, share))
+        rows.append(row(f"First stage: {label(name)}", law, s.f, s.p, share))
         if s.conditional_f is not None:
             rows.append(["  given the others", "F", significant(s.conditional_f, digits), "", ""])
     if e := fit.endogeneity:

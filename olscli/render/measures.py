@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from olscli.errors import UsageError
 from olscli.phrases import quoted
-from olscli.render.numbers import Interval, Number, bounds, count, probability, share, significant
+from olscli.render.numbers import Number, count, intervals, probability, share, significant
 from olscli.results.columns import column, keyed, keys
 
 SUMS = "sums_of_squares"
@@ -25,14 +25,6 @@ def _probability(value: float, _: int) -> Number:
     return probability(value)
 
 
-def _anderson_rubin(fit: Any, digits: int) -> str:
-    from olscli.render.instruments import anderson_rubin_text
-
-    if len(fit.anderson_rubin) == 1:
-        return Interval(*bounds(fit.anderson_rubin[0][0], fit.anderson_rubin[0][1], digits))
-    return anderson_rubin_text(fit, digits) or ""
-
-
 MEASURES = {
     "n": Measure("n", _count),
     "clusters": Measure("{} clusters", _count),
@@ -44,8 +36,9 @@ MEASURES = {
     "sigma": Measure("σ"),
     "f": Measure("F"),
     "f_p": Measure("p of F", _probability),
-    "first_stage_f": Measure("First-stage F, {}"),
-    "anderson_rubin": Measure("Anderson-Rubin set", _anderson_rubin),
+    "first_stage_f": Measure("First-stage F ({})"),
+    "ols": Measure("OLS estimate ({})"),
+    "anderson_rubin": Measure("Anderson-Rubin set", intervals),
     "endogeneity": Measure("Endogeneity p", _probability),
     "overidentification": Measure("Overidentification p", _probability),
     "tests": Measure("p: {}", _probability),
@@ -58,6 +51,7 @@ MEASURES = {
     "ssr_residual": Measure("SSR (residual)"),
     "sst_total": Measure("SST (total)"),
 }
+_BY_TERM = {"first_stage_f": ("first_stage", "f"), "ols": ("ols", "estimate")}
 _SYNONYMS = {"r2": "r_squared", "ar2": "adj_r_squared", "wr2": "r_squared_within", "nobs": "n"}
 _SYNONYMS |= {"first_stage": "first_stage_f", "ivf": "first_stage_f", "ll": "log_likelihood"}
 
@@ -103,12 +97,11 @@ def _values(fits: Sequence[Any], name: str) -> Iterator[Values]:
             yield from _values(fits, part)
     elif name == "clusters":
         yield from (Values(name, key, column(fits, name, key)) for key in keys(fits, name))
-    elif name == "first_stage_f":
-        for term in keys(fits, "first_stage"):
-            yield Values(name, term, column(fits, "first_stage", term, "f"))
-    elif name == "anderson_rubin":
-        sets = enumerate(column(fits, name))
-        yield Values(name, "", [None if ends is None else fits[at] for at, ends in sets])
+    elif name in _BY_TERM:
+        field, part = _BY_TERM[name]
+        yield from (
+            Values(name, term, column(fits, field, term, part)) for term in keys(fits, field)
+        )
     elif name in ("endogeneity", "overidentification"):
         yield Values(name, "", column(fits, name, "p"))
     elif name == "tests":

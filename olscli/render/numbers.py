@@ -44,6 +44,17 @@ class Interval(str):
         return interval
 
 
+class Intervals(str):
+    """A set of any number of intervals, in one cell."""
+
+    pieces: Sequence[Interval]
+
+    def __new__(cls, pieces: Sequence[Interval]) -> Self:
+        intervals = super().__new__(cls, " and ".join(pieces) or "empty")
+        intervals.pieces = pieces
+        return intervals
+
+
 def shapes(texts: Sequence[str]) -> list[str]:
     """Texts with every digit as 0. A long column has few shapes, and each is laid out once."""
     return "\n".join(texts).translate(_ZEROS).split("\n") if texts else []
@@ -70,9 +81,14 @@ def significant(value: float, digits: int) -> Number:
 def bounds(low: float, high: float, digits: int) -> tuple[Number, Number]:
     """An interval's ends. An open one is infinite, or NaN once it has been through JSON."""
     return (
-        significant(low, digits) if math.isfinite(low) else Number("-inf", -math.inf),
-        significant(high, digits) if math.isfinite(high) else Number("inf", math.inf),
+        significant(low, digits) if math.isfinite(low) else Number("-∞", -math.inf),
+        significant(high, digits) if math.isfinite(high) else Number("∞", math.inf),
     )
+
+
+def intervals(ends: Sequence[tuple[float, float]], digits: int) -> str:
+    pieces = [Interval(*bounds(*pair, digits)) for pair in ends]
+    return pieces[0] if len(pieces) == 1 else Intervals(pieces)
 
 
 def significants(values: Sequence[float], digits: int) -> list[Number]:
@@ -106,6 +122,8 @@ def shares(values: Sequence[float], digits: int) -> list[Number]:
 
 def to_places(cell: str, places: int) -> Any:
     """The same cell with fixed decimals. Counts and percentages stay, and no p is shown as 0."""
+    if isinstance(cell, Intervals):
+        return Intervals([to_places(piece, places) for piece in cell.pieces])
     if isinstance(cell, Interval):
         return Interval(*(to_places(end, places) for end in cell.ends))
     if not isinstance(cell, Number) or isinstance(cell.value, int) or "%" in cell:

@@ -6,7 +6,6 @@ import sys
 import textwrap
 import unicodedata
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 from olscli.render.document import (
@@ -16,6 +15,7 @@ from olscli.render.document import (
     Paragraph,
     Table,
     columns_of,
+    panels_of,
     stanza,
 )
 from olscli.render.numbers import point, shapes
@@ -27,7 +27,7 @@ _MARGIN = 13  # the least room for labels that is worth having
 _CONTROL = "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 _ASCII = {"²": "^2", "³": "^3", "σ": "sigma", "Σ": "sum ", "β": "b", "·": "*", "×": "x", "−": "-"}
 _ASCII |= {"─": "-", "√": "sqrt", "±": "+/-", "χ": "chi", "û": "u", "ŷ": "yhat", "ȳ": "ybar"}
-_ASCII |= {"x̄": "xbar", "₀": "0", "₁": "1", "\u00a0": " ", "≈": "~"}
+_ASCII |= {"x̄": "xbar", "₀": "0", "₁": "1", "\u00a0": " ", "≈": "~", "∞": "inf"}
 _VERDICT_STYLES = {"warning": "yellow", "untested": "dim"}
 
 
@@ -176,18 +176,11 @@ def _arranged(labels: int, widths: list[int], room: int) -> tuple[str, int, list
         if (spare := room - sum(widths) - len(gap) * (len(widths) - 1)) >= least:
             return gap, min(spare, labels), everything
     margin = labels if labels + max(widths, default=0) <= room else len(_GAP)
-
-    def folded(most: int) -> list[range]:
-        starts = [0]
-        for at in range(1, len(widths)):
-            taken = sum(width + len(_GAP) for width in widths[starts[-1] : at])
-            if margin + taken + widths[at] > room or at - starts[-1] == most:
-                starts.append(at)
-        return [range(*ends) for ends in pairwise([*starts, len(widths)])]
-
-    fewest = len(folded(len(widths)))
-    even = map(folded, range(len(widths) // fewest, len(widths) + 1))
-    return _GAP, margin, next(panels for panels in even if len(panels) == fewest)
+    return (
+        _GAP,
+        margin,
+        panels_of([width + len(_GAP) for width in widths], room - margin + len(_GAP)),
+    )
 
 
 def _prose(table: Table, screen: Screen, width: int) -> Iterator[Line]:

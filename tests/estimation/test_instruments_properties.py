@@ -10,7 +10,6 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import olscli
-from olscli.render.instruments import anderson_rubin_text
 from olscli.stats.anderson_rubin import f_critical
 from tests.conftest import ROOT
 
@@ -204,12 +203,6 @@ def test_many_instruments_for_the_clusters_get_a_note():
         assert ("many_instruments" in codes(fit)) == expected
 
 
-def test_the_set_as_one_cell():
-    fits = (olscli.fit(FRAME, f"y ~ x | d ~ {z}") for z in ("z1 + z2", "noise", "z1 + z2 + e"))
-    cells = [anderson_rubin_text(fit, 3).replace("\u00a0", " ") for fit in fits]
-    assert cells == ["[-1.34, -0.685]", "[-inf, inf]", "empty"]
-
-
 @pytest.mark.parametrize(
     ("formula", "more", "said"),
     [
@@ -236,7 +229,7 @@ def test_a_group_without_instruments_leaves_the_others_standing():
     ("instruments", "shown"),
     [
         ("z1 + z2", ["OLS -0.4399", "Anderson-Rubin -1.342 -0.6846", "(Sargan) χ²(1) 1.178"]),
-        ("noise + year", ["Anderson-Rubin -inf", "has no bounds"]),
+        ("noise + year", ["Anderson-Rubin -∞ ∞", "has no bounds"]),
         ("z1 + z2 + e", ["set is empty"]),
     ],
 )

@@ -128,7 +128,7 @@ def test_a_row_says_how_columns_differ(cli, wages):
     assert shown["Estimator"] == ["OLS", "OLS", "2SLS"]
     assert shown["region reference"] == ["east", "west", ""]
     first_stage = ols("educ ~ exper", pd.read_csv(wages)).fit().fvalue
-    assert shown["First-stage F, educ"] == ["", "", f"{first_stage:.4g}"]
+    assert shown["First-stage F (educ)"] == ["", "", f"{first_stage:.4g}"]
 
 
 @pytest.mark.parametrize(

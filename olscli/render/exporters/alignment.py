@@ -10,6 +10,9 @@ from typing import NamedTuple
 from olscli.render.document import Table
 from olscli.render.numbers import Number, point, shapes
 
+# A digit or a star is half an em, and so is the usual letter.
+_EMS = {".": 0.25, ",": 0.25, "(": 0.333, ")": 0.333, "-": 0.333, "e": 0.444, "%": 0.833}
+
 
 class Cell(NamedTuple):
     """Set between blanks as wide as `before` and `after`, a column's numbers are equally wide on
@@ -26,6 +29,15 @@ def is_number(text: str) -> bool:
 
 def aligned(table: Table) -> list[tuple[Cell, ...]]:
     return list(zip(*map(_column, zip(*table.rows, strict=True)), strict=True))
+
+
+def ems(text: str) -> float:
+    return sum(_EMS.get(letter, 0.7 if letter.isupper() else 0.5) for letter in text)
+
+
+def column_ems(table: Table) -> list[float]:
+    columns = zip(map(Cell, table.header), *aligned(table), strict=True)
+    return [max(map(ems, set(map("".join, column)))) for column in columns]
 
 
 def _column(texts: tuple[str, ...]) -> Iterator[Cell]:

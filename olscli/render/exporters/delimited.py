@@ -17,7 +17,7 @@ _OF_JSON = b"[]nul"
 _STAND_INS = bytes(range(1, 7))
 _HIDDEN = bytes.maketrans(b"," + _OF_JSON, _STAND_INS)
 _SPECIAL = re.compile('[",;]')
-_PLAIN_NUMBER = re.compile(r"[-+][\d.,]+(e[-+]?\d+)?%?\**")
+_PLAIN_NUMBER = re.compile(r"[-+][\d.,]+(e[-+]?\d+)?%?\**|-∞")
 
 
 def export(records: Records, separator: str) -> str:

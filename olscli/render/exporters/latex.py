@@ -3,14 +3,16 @@ r"""LaTeX to \input into a manuscript. It needs booktabs, and nothing else."""
 import re
 from collections.abc import Iterator
 
-from olscli.render.document import Chart, Document, Heading, Paragraph, Table
-from olscli.render.exporters.alignment import Cell, aligned, is_number
+from olscli.render.document import Chart, Document, Heading, Paragraph, Table, in_panels
+from olscli.render.exporters.alignment import Cell, aligned, column_ems, is_number
 from olscli.render.exporters.latex_text import FOREIGN, FOREIGN_DEFINITION, escaped
-from olscli.render.numbers import Interval
+from olscli.render.numbers import Interval, Intervals
 
 _CONTINUED = " "  # in place of a label, which has no spaces
 _PAGE_ROWS = 40
-_PAGE_CHARACTERS = 80  # across an article's text, at the normal size
+# In ems: across an article's text, and in small type across a page with margins of an inch.
+_NORMAL_ROOM, _SMALL_ROOM = 36, 52
+_NORMAL_GAP, _SMALL_GAP, _WIDEST_LABEL = 1.2, 0.75, 20
 
 
 def export(document: Document) -> str:
@@ -31,12 +33,29 @@ def _blocks(document: Document) -> Iterator[str]:
             case Chart(draw):
                 yield f"\\begin{{verbatim}}\n{draw(64, True, False)}\n\\end{{verbatim}}"
             case Table():
-                yield from ("\n".join(_placed(page)) for page in _pages(part))
+                yield from _tables(part)
+
+
+def _tables(table: Table) -> Iterator[str]:
+    """A tabular cannot break, so a wide or a long table becomes several."""
+    widths = _widths(table)
+    small = not table.prose and sum(widths) + _NORMAL_GAP * len(widths) > _NORMAL_ROOM
+    panels = in_panels(table, [width + _SMALL_GAP for width in widths], _SMALL_ROOM)
+    for index, page in enumerate(page for panel in panels for page in _pages(panel)):
+        if index and (table.caption or table.anchor):
+            page = page._replace(caption=f"{table.caption} (continued)".strip(), anchor=_CONTINUED)
+        yield "\n".join(_placed(page, small))
+
+
+def _widths(table: Table) -> list[float]:
+    return [
+        min(width, _WIDEST_LABEL) if table.is_text(at) else width
+        for at, width in enumerate(column_ems(table))
+    ]
 
 
 def _pages(table: Table) -> Iterator[Table]:
-    """A tabular cannot break, so a long table becomes several. A row without a label stays with
-    the one above it."""
+    """A row without a label stays with the one above it."""
     start = 0
     while len(table.rows) - start > _PAGE_ROWS + 4:
         stop = start + _PAGE_ROWS - (not table.rows[start + _PAGE_ROWS][0])
@@ -46,13 +65,10 @@ def _pages(table: Table) -> Iterator[Table]:
 
 
 def _slice(table: Table, start: int, stop: int) -> Table:
-    page = table._replace(rows=table.rows[start:stop], rules=[r - start for r in table.rules])
-    if start and (table.caption or table.anchor):
-        return page._replace(caption=f"{table.caption} (continued)".strip(), anchor=_CONTINUED)
-    return page
+    return table._replace(rows=table.rows[start:stop], rules=[r - start for r in table.rules])
 
 
-def _placed(table: Table) -> Iterator[str]:
+def _placed(table: Table, small: bool) -> Iterator[str]:
     """With a caption or a label it is a float. Without, it can go inside the author's own."""
     floats = table.caption or table.anchor
     yield r"\begin{table}[htbp]\centering" if floats else r"\par{\vspace{1ex}\noindent%"
@@ -62,8 +78,7 @@ def _placed(table: Table) -> Iterator[str]:
         yield rf"\caption{{{escaped(table.caption)}}}"
         yield from [rf"\label{{{table.anchor}}}"] * bool(table.anchor)
     yield from [r"\smallskip"] * bool(floats)
-    widths = (max(map(len, column)) + 2 for column in zip(table.header, *table.rows, strict=True))
-    if not table.prose and sum(widths) > _PAGE_CHARACTERS:
+    if small:
         yield r"\footnotesize\setlength{\tabcolsep}{3pt}%"
     # Measured in a box, so that the notes are as wide as the table and both are centred.
     yield from (r"\sbox0{%", *_tabular(table), "}%")
@@ -77,7 +92,10 @@ def _placed(table: Table) -> Iterator[str]:
 
 
 def _tabular(table: Table) -> Iterator[str]:
-    columns = ["l" if table.is_text(at) else "c" for at in range(len(table.header))]
+    columns = [
+        "c" if not table.is_text(at) else "l" if width < _WIDEST_LABEL else f"p{{{width}em}}"
+        for at, width in enumerate(_widths(table))
+    ]
     if table.prose:
         columns[-1] = r"p{0.6\linewidth}"
     yield from (rf"\begin{{tabular}}{{{''.join(columns)}}}", r"\toprule")
@@ -96,7 +114,7 @@ def _row(cells: list[str]) -> str:
 
 
 def _cell(cell: Cell) -> str:
-    if not (is_number(cell.text) or isinstance(cell.text, Interval)):
+    if not (is_number(cell.text) or isinstance(cell.text, Interval | Intervals)):
         return escaped(cell.text)
     before, after = (rf"\phantom{{{_number(blank)}}}" * bool(blank) for blank in cell[1:])
     return before + _number(cell.text) + after
@@ -104,4 +122,4 @@ def _cell(cell: Cell) -> str:
 
 def _number(text: str) -> str:
     text = re.sub(r"\*+", r"$^{\g<0>}$", text.replace("-", "$-$").replace("<", "$<$"))
-    return text.replace("%", r"\%").replace("\u00a0", "~")
+    return text.replace("%", r"\%").replace("\u00a0", "~").replace("∞", r"$\infty$")

@@ -4,16 +4,14 @@ import io
 from typing import Any
 
 from olscli.errors import UsageError, import_extra
-from olscli.render.document import Chart, Document, Heading, Paragraph, Table
-from olscli.render.exporters.alignment import Cell, aligned
+from olscli.render.document import Chart, Document, Heading, Paragraph, Table, in_panels
+from olscli.render.exporters.alignment import Cell, aligned, column_ems, ems
 from olscli.render.terminal import printable
 
-MOST_COLUMNS = 63  # Word's own limit
 MOST_CELLS = 50_000
 
 _FONT, _SIZE, _SMALL = "Times New Roman", 10, 9
-# In ems of that font. A digit or a star is half an em, and so is the usual letter.
-_EMS = {".": 0.25, ",": 0.25, "(": 0.333, ")": 0.333, "-": 0.333, "e": 0.444, "%": 0.833}
+_UNBROKEN = 30  # rows, of a table that is kept on one page
 _SLACK = 1.3  # A wider font may stand in for it, and no number may wrap.
 # In points. The page is US Letter.
 _MARGIN, _UPRIGHT, _SIDEWAYS, _CELL_MARGINS, _PICTURE = 72, 612, 792, 12, 380
@@ -50,12 +48,13 @@ def export(document: Document) -> bytes:
                 font = file.add_paragraph().add_run(draw(80, True, False)).font
                 font.name, font.size = "Courier New", Pt(_SMALL)
             case Table():
-                # Tables with no paragraph between them would merge into one.
-                above = file.add_paragraph(
-                    printable(part.caption), "Caption" if part.caption else None
-                )
-                above.paragraph_format.keep_with_next = True
-                _table(file, part)
+                panels = in_panels(part, _widths(part), _SIDEWAYS - 2 * _MARGIN)
+                for index, panel in enumerate(panels):
+                    # Tables with no paragraph between them would merge into one.
+                    caption = printable(part.caption) * (not index)
+                    above = file.add_paragraph(caption, "Caption" if caption else None)
+                    above.paragraph_format.keep_with_next = True
+                    _table(file, panel)
                 for index, note in enumerate(part.notes):
                     _paragraph(file, note, 0 if index else 4).font.size = Pt(_SMALL)
     file.save(content := io.BytesIO())
@@ -93,30 +92,23 @@ def _table(file: Any, table: Table) -> None:
                     borders.append(_element(side, val="single", sz=str(rules[edge])))
             paragraph = target.paragraphs[0]
             paragraph.add_run(printable(cell.text))
+            layout = paragraph.paragraph_format
+            layout.keep_with_next = len(rows) <= _UNBROKEN and index < len(rows) - 1
             if not table.is_text(at):
-                layout = paragraph.paragraph_format
                 layout.alignment = 1  # centred
-                layout.left_indent, layout.right_indent = (Pt(_points(b)) for b in cell[1:])
+                layout.left_indent, layout.right_indent = (Pt(_SIZE * ems(b)) for b in cell[1:])
 
 
 def _widths(table: Table) -> list[float]:
-    if len(table.header) > MOST_COLUMNS or len(table.header) * len(table.rows) > MOST_CELLS:
+    if len(table.header) * len(table.rows) > MOST_CELLS:
         raise UsageError(
-            f"A table in Word can have {MOST_COLUMNS} columns and {MOST_CELLS:,} cells, and this "
-            "one is larger. Write xlsx or csv."
+            f"A table in Word can have {MOST_CELLS:,} cells at most. Write xlsx or csv."
         )
-    widths = [
-        # A long label wraps.
-        min(max(_SLACK * _points("".join(cell)) for cell in column), 200) + _CELL_MARGINS
-        for column in zip(map(Cell, table.header), *aligned(table), strict=True)
-    ]
+    # A long label wraps.
+    widths = [min(_SLACK * _SIZE * width, 200) + _CELL_MARGINS for width in column_ems(table)]
     if table.prose:
         widths[-1] = max(_UPRIGHT - 2 * _MARGIN - sum(widths[:-1]), widths[-1])
     return widths
-
-
-def _points(text: str) -> float:
-    return _SIZE * sum(_EMS.get(letter, 0.7 if letter.isupper() else 0.5) for letter in text)
 
 
 def _element(tag: str, **attributes: str) -> Any:

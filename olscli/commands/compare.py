@@ -8,7 +8,7 @@ from olscli.commands.data import InputOptions, Source, data_of
 from olscli.commands.model import By, Formulas, ModelOptions, specs_of
 from olscli.errors import UsageError
 from olscli.options import Option, checked, flag, refuse_if
-from olscli.results import Shown, distinct_notes
+from olscli.results import Shown
 from olscli.results.compare import Comparison
 from olscli.results.fit import Failure, Summary
 
@@ -64,8 +64,7 @@ def _joined(sources: object) -> Comparison:
     refuse_if(not parts, "There is nothing to compare.")
     models = [model for part in parts for model in part.models]
     forms = [form for part in parts for form in part.forms or [None] * len(part.models)]
-    notes = distinct_notes(note for model in models for note in model.notes)
-    return Comparison(models=models, forms=forms if any(forms) else None, notes=notes)
+    return Comparison.of(models, forms)
 
 
 def _comparisons(source: object) -> list[Comparison]:

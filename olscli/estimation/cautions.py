@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from itertools import compress
+from typing import Literal
 
 import numpy as np
 
@@ -12,8 +13,13 @@ from olscli.stats import inference
 from olscli.stats.arrays import Mask, diagonal
 from olscli.stats.solve import Solution
 
+FEW_CLUSTERS = 30
 
-def cautions(fit: Fit) -> dict[int, list[Note]]:
+# Whether the command has a bootstrap for this model, so that no advice names one that it lacks.
+Bootstrapping = Literal["lacking", "offered", "drawn"]
+
+
+def cautions(fit: Fit, bootstrap: Bootstrapping) -> dict[int, list[Note]]:
     """For each group that has any."""
     notes: dict[int, list[Note]] = defaultdict(list)
     solution, names, model = fit.solution, fit.design.names, fit.model
@@ -57,6 +63,13 @@ def cautions(fit: Fit) -> dict[int, list[Note]]:
             "spans_constant",
             "The terms add up to a constant, so R² and F are those of a model with an intercept.",
         )
+    for name, count in fit.clusters.items() if fit.errors.name == "cluster" else ():
+        add(
+            count < FEW_CLUSTERS,
+            "few_clusters",
+            f"{name} has fewer than {FEW_CLUSTERS} clusters, so the standard errors may be too "
+            f"small. {_for_few_clusters(fit, bootstrap)}",
+        )
     for groups, note in fit.variance.cautions:
         add(groups, note.code, note.message)
     unknown = np.isnan(inference.variances(solution, fit.covariance)) & solution.kept
@@ -65,6 +78,16 @@ def cautions(fit: Fit) -> dict[int, list[Note]]:
     for group in np.flatnonzero(unknown.any(axis=1) & standing & (fit.df > 0)).tolist():
         notes[group] += _no_errors(fit, unknown[group], unknown[group] & lone[group])
     return notes
+
+
+def _for_few_clusters(fit: Fit, bootstrap: Bootstrapping) -> str:
+    if bootstrap == "drawn":
+        return "Trust the bootstrap's p and interval."
+    lead = "With one --cluster, " * (len(fit.clusters) > 1)
+    if fit.model.endogenous:
+        return f"{lead}--se cr2 allows for that."
+    more = ", as does --bootstrap 9999 in fit and compare" * (bootstrap == "offered")
+    return f"{lead}--se cr2 and --se cr3 allow for that{more}."
 
 
 def _no_errors(fit: Fit, unknown: Mask, lone: Mask) -> list[Note]:

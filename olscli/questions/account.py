@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from olscli.errors import DataError
-from olscli.estimation.cautions import cautions
+from olscli.estimation.cautions import Bootstrapping, cautions
 from olscli.estimation.fit import Fit
 from olscli.results import Estimate
 from olscli.results.columns import Same, listed, taken
@@ -24,7 +24,9 @@ def accounts(fit: Fit, sample: Sample) -> Iterator[tuple[int, dict[str, Any] | F
         yield group, Failure.of(row, fit.failures[group]) if group in fit.failures else row
 
 
-def account_columns(fit: Fit, sample: Sample) -> tuple[list[int], dict[str, Any]]:
+def account_columns(
+    fit: Fit, sample: Sample, bootstrap: Bootstrapping = "lacking"
+) -> tuple[list[int], dict[str, Any]]:
     """The groups, but for those filtered out whole; and the fields as columns over all of them."""
     spec, groups, size = fit.model.spec, sample.groups, len(fit.n)
     reasons = [reason for reason in REASONS if reason != "lag" or sample.plan.has_lags]
@@ -40,7 +42,7 @@ def account_columns(fit: Fit, sample: Sample) -> tuple[list[int], dict[str, Any]
     for (column, token), count in sorted({} if groups else sample.tally.tokens.items()):
         missing.setdefault(column, {})[token] = count
     notes = [sample.notes] * size
-    for group, own in cautions(fit).items():
+    for group, own in cautions(fit, bootstrap).items():
         notes[group] = sample.notes + own
     shared = {
         "y": fit.design.names[-1],

@@ -11,7 +11,6 @@ from olscli.estimation.samples import Need
 from olscli.questions.predictor import smearing
 from olscli.questions.summary import Draws, summaries
 from olscli.reading.sources import find_sources
-from olscli.results import distinct_notes
 from olscli.results.compare import Comparison, Form
 from olscli.results.fit import Failure, Summary
 from olscli.sampling.sample import Sample
@@ -52,8 +51,7 @@ def compare(fits: Sequence[tuple[Fit, Sample]], forms: bool, bootstrap: Draws) -
         for name, each in zip(FORMS, fits, strict=False)
         if forms
     ]
-    notes = distinct_notes(note for model in models for note in model.notes)
-    return Comparison(models=models, forms=scaled or None, notes=notes)
+    return Comparison.of(models, scaled)
 
 
 def _on_own_scale(name: str, fit: Fit, sample: Sample, level: Fit) -> Form:

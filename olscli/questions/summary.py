@@ -38,12 +38,11 @@ def summaries(
 ) -> Groups[Summary]:
     """One for each group. `more` has further fields, each with a value for every group."""
     model, found = fit.model, fit.coefficients()
-    groups, fields = account_columns(fit, sample)
+    groups, fields = account_columns(fit, sample, "drawn" if bootstrap else "offered")
     kind = "no-intercept" if not model.intercept else "full" if model.terms else "intercept-only"
     fields |= _statistics(fit) | {
         "schema_version": Same(SCHEMA_VERSION),
         "model": Same(kind),
-        "data": Same(_data(sample)),
         "absorbed": fit.absorbed or None,
         "references": _references(fit) or None,
         "case_matters": Same(_case_matters(fit, sample) or None),
@@ -88,13 +87,6 @@ def _references(fit: Fit) -> dict[str, list[str]]:
         for f in fit.model.categories
         if f.slot in contrasted
     }
-
-
-def _data(sample: Sample) -> str | None:
-    """A frame or a pipe has no name that would tell it from another."""
-    (first, *others), sheet = sample.dataset.sources, sample.dataset.reading.sheet
-    name = first.name + f" ({sheet})" * bool(sheet) + f" and {len(others):,} more" * bool(others)
-    return name if first.state else None
 
 
 def _case_matters(fit: Fit, sample: Sample) -> bool:

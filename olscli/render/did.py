@@ -5,8 +5,9 @@ import math
 from msgspec.structs import astuple
 
 from olscli.phrases import counted, figure, p_value, percent
+from olscli.render.account import details
 from olscli.render.document import Document, Heading, Paragraph, Records, stanza
-from olscli.render.fit import details, estimates_table
+from olscli.render.fit import estimates_table
 from olscli.render.picture import Axis, Layer, Picture, Rule, axis_over, chart, estimates, reach
 from olscli.results import Curve, Estimate
 from olscli.results.did import EventStudy

@@ -1,8 +1,7 @@
 """How some fits were made. What they share is a note; where they differ, a row says how."""
 
+import math
 from collections.abc import Sequence
-from itertools import takewhile
-from pathlib import PurePath
 
 from msgspec.structs import replace
 
@@ -78,18 +77,16 @@ def differences(
             sentence("Time step", [fit.step or "" for fit in fits] if len(steps) > 1 else [*steps])
         )
 
-    if files := _files(fits):
-        shared("Data", [name and names.label(name, name) for name in files])
+    sets = _data_sets(fits)
+    if several := max(sets) > 1:
+        shared("Data", [names.label(f"set {number}") for number in sets])
     # Release 0.1.0 did not save the condition.
     conditions = [f.where or "filtered" * bool(f.rows_dropped.get("filtered")) for f in fits]
     notes.append(sentence("Sample", conditions, "all"))
-    if not files and all((f.n, _lost(f)) == (fits[0].n, _lost(fits[0])) for f in fits):
+    if not several and all((f.n, _lost(f)) == (fits[0].n, _lost(fits[0])) for f in fits):
         notes.insert(0, "" if shape.paper else _rows_line(fits))
-    elif shape.stats is None:
-        if any(_lost(fit).keys() - {"filtered"} for fit in fits):
-            shared("Rows left out", [count(sum(_lost(fit).values())) for fit in fits])
-        if not (files or any(fit.group for fit in fits)):
-            shared("Rows in the data", [count(fit.n + sum(_lost(fit).values())) for fit in fits])
+    elif shape.stats is None and any(_lost(fit).keys() - {"filtered"} for fit in fits):
+        shared("Rows left out", [count(sum(_lost(fit).values())) for fit in fits])
 
     found: dict[object, tuple[str, dict[int, str]]] = {}
     for at, fit in enumerate(fits):
@@ -107,15 +104,32 @@ def differences(
     return rows, list(filter(None, notes))
 
 
-def _files(fits: Sequence[Summary]) -> list[str]:
-    """Each fit's data, without the folders that all share. Empty unless two are known to differ."""
-    paths = [PurePath(fit.data or "") for fit in fits]
-    known = {path for path in paths if path.name}
-    if len(known) < 2:
-        return []
-    folders = zip(*(path.parent.parts for path in known), strict=False)
-    shared = len(list(takewhile(lambda names: len(set(names)) == 1, folders)))
-    return ["/".join(path.parts[shared:]) for path in paths]
+def _data_sets(fits: Sequence[Summary]) -> list[int]:
+    """Numbered from 1. A fit holds no file's name, so that the same data always give the same
+    result; two fits share a number unless their counts or their outcomes show other data."""
+    numbers: list[int] = []
+    for fit in fits:
+        taken = {n for n, other in zip(numbers, fits, strict=False) if _of_other_data(fit, other)}
+        numbers.append(min(set(range(1, len(taken) + 2)) - taken))
+    return numbers
+
+
+def _of_other_data(a: Summary, b: Summary) -> bool:
+    def selection(f: Summary) -> object:
+        lost = _lost(f)
+        effects = f.absorbed if "singleton" in lost else None
+        lags = list(f.coefficients) if "lag" in lost else None
+        return f.y, f.where, f.weights, lost, f.missing_values, effects, lags
+
+    if a.group or b.group or a.frequency != b.frequency:
+        return False
+    if a.n + sum(_lost(a).values()) != b.n + sum(_lost(b).values()):
+        return True
+    if selection(a) != selection(b) or a.mean_y is None or b.mean_y is None:
+        return False
+    return abs(a.mean_y - b.mean_y) > 1e-9 * (
+        abs(a.mean_y) + math.sqrt(abs(a.sst_total) / max(a.n, 1))
+    )
 
 
 def _lost(fit: Summary) -> dict[str, int]:

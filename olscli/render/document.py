@@ -49,19 +49,21 @@ class Table(NamedTuple):
     caption: str = ""
     notes: Sequence[str] = ()
     anchor: str = ""  # LaTeX's label
+    attached: Sequence[int] = ()  # columns that stay beside the one before, if the table is folded
 
     def is_text(self, column: int) -> bool:
         return self.prose or column < self.labels
 
 
-def panels_of(widths: Sequence[float], room: float) -> list[range]:
-    """Columns in the fewest runs that each fit, as even in size as can be."""
+def panels_of(table: Table, widths: Sequence[float], room: float) -> list[range]:
+    """The columns after the labels, in the fewest runs that fit, as even in size as can be."""
+    attached = {at - table.labels for at in table.attached}
 
     def folded(most: int) -> list[range]:
         starts = [0]
         for at in range(1, len(widths)):
             if sum(widths[starts[-1] : at + 1]) > room or at - starts[-1] == most:
-                starts.append(at)
+                starts.append(at - (at in attached and at - starts[-1] > 1))
         return [range(*ends) for ends in pairwise([*starts, len(widths)])]
 
     fewest = len(folded(len(widths)))
@@ -74,7 +76,7 @@ def in_panels(table: Table, widths: Sequence[float], room: float) -> list[Table]
     if table.prose or sum(widths) <= room:
         return [table]
     lead, found = table.labels, []
-    for panel in panels_of(widths[lead:], room - sum(widths[:lead])):
+    for panel in panels_of(table, widths[lead:], room - sum(widths[:lead])):
         header, *rows = (
             [*row[:lead], *row[lead + panel.start : lead + panel.stop]]
             for row in (table.header, *table.rows)

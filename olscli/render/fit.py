@@ -26,7 +26,7 @@ from olscli.results import INTERCEPT, Estimate
 from olscli.results.columns import keys
 from olscli.results.fit import Failure, Summary
 
-__all__ = ["details", "fit_records"]
+__all__ = ["fit_records"]
 
 _PLAIN = Shape()
 

@@ -157,7 +157,10 @@ def _table(
     else:
         notes = [_rows_of_all(results, sizes, errors), *notes]
     header, cells = zip(*groups, (label("n"), counts(sizes)), *columns, strict=True)
-    document: Document = [Table(header, Columns(cells), len(groups), notes=notes)]
+    attached = [at for at, head in enumerate(header) if head == "Std. error"]
+    document: Document = [
+        Table(header, Columns(cells), len(groups), notes=notes, attached=attached)
+    ]
     if failures:
         unlisted = len(failures) - _MOST_FAILURES
         more = [f"And {unlisted:,} more; --json lists them all."] * (unlisted > 0)

@@ -137,6 +137,7 @@ def _table(table: Table, screen: Screen) -> Iterator[Line]:
     ]
     labels, numbers = columns[: table.labels], columns[table.labels :]
     gap, margin, panels = _arranged(
+        table,
         sum(_width(column[0]) + len(_GAP) for column in labels),
         [_width(column[0]) for column in numbers],
         screen.width or sys.maxsize,
@@ -160,13 +161,15 @@ def _table(table: Table, screen: Screen) -> Iterator[Line]:
                 yield rule
             if above.get(row):
                 yield above[row], style
-            if text := texts[row].rstrip():
+            if text := texts[row].rstrip().replace("\u00a0", " "):
                 yield text, style
             if not row:
                 yield rule
 
 
-def _arranged(labels: int, widths: list[int], room: int) -> tuple[str, int, list[range]]:
+def _arranged(
+    table: Table, labels: int, widths: list[int], room: int
+) -> tuple[str, int, list[range]]:
     """The gap between columns, the margin for labels, and the columns of each panel.
 
     To stay in one piece, a table first narrows its gaps and then sets long labels on lines of their
@@ -179,7 +182,7 @@ def _arranged(labels: int, widths: list[int], room: int) -> tuple[str, int, list
     return (
         _GAP,
         margin,
-        panels_of([width + len(_GAP) for width in widths], room - margin + len(_GAP)),
+        panels_of(table, [width + len(_GAP) for width in widths], room - margin + len(_GAP)),
     )
 
 

@@ -51,7 +51,6 @@ class Summary(Account, frozen=True, kw_only=True):
     layout = "fit"
 
     model: str
-    data: str | None = None  # the file, as it was named
     coefficients: dict[str, Estimate]
     df_explained: int
     df_residual: int

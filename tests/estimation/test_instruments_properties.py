@@ -229,7 +229,7 @@ def test_a_group_without_instruments_leaves_the_others_standing():
     ("instruments", "shown"),
     [
         ("z1 + z2", ["OLS -0.4399", "Anderson-Rubin -1.342 -0.6846", "(Sargan) χ²(1) 1.178"]),
-        ("noise + year", ["Anderson-Rubin -∞ ∞", "has no bounds"]),
+        ("noise + year", ["Anderson-Rubin -∞", "has no bounds"]),
         ("z1 + z2 + e", ["set is empty"]),
     ],
 )

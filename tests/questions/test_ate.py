@@ -122,7 +122,8 @@ def numbers(estimate):
 
 
 @pytest.mark.parametrize("design", ESTIMATR)
-def test_clusters_and_blocks_match_estimatr(cli, any_batches, design):
+def test_clusters_and_blocks_match_estimatr(cli, any_batches, monkeypatch, design):
+    monkeypatch.setattr("olscli.questions.blocked._BATCH_CELLS", 6)
     found = cli.json("ate", TRIAL, "--y", "y", "--treatment", *design.split())["ate"]
     assert_allclose(numbers(found), ESTIMATR[design], 1e-7)
 

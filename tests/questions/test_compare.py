@@ -177,3 +177,17 @@ def test_columns_that_differ_only_by_capitals_stay_apart(cli):
 def test_results_in_python_can_be_compared(wages):
     fits = [olscli.fit(wages, "wage ~ educ"), olscli.fit(wages, "wage ~ educ", by="female")]
     assert [model.n for model in olscli.compare(fits).models] == [600, 315, 285]
+
+
+def test_a_row_tells_data_apart(cli):
+    for name, ys in (("a", [1, 2, 4]), ("b", [2, 1, 5]), ("c", [1, 2, 4, 4])):
+        cli.text("fit", cli.write({"y": ys, "x": range(len(ys))}), "y ~ x", "-o", f"{name}.json")
+    cli.text("fit", "d.csv", "y ~ 1", "--where", "x > 0", "-o", "d.json")
+    shown = cells(cli, "a.json", "b.json", "c.json", "d.json", "--label", "set 2=Later")
+    assert shown["Data"] == ["set 1", "Later", "set 3", "set 3"]
+    assert "Data" not in cells(cli, "c.json", "d.json")
+
+
+def test_a_note_says_which_columns_it_is_about(cli, panel):
+    (note,) = cli.json("compare", panel, "y ~ a", "y ~ a + I(2*a)", "y ~ b")["notes"]
+    assert note["message"].startswith("In (2): I(2*a) was dropped")

@@ -101,8 +101,8 @@ def test_excel_has_whole_numbers_and_shows_rounded_ones():
 
 
 def test_tables_too_large_for_a_format_are_refused():
-    with pytest.raises(UsageError, match="63 columns"):
-        word.export([Table(["a"] * 64, [["b"] * 64])])
+    with pytest.raises(UsageError, match="50,000 cells"):
+        word.export([Table(["a"] * 64, [["b"] * 64] * 800)])
     with pytest.raises(UsageError, match="32,767"):
         excel.export([Paragraph("a" * 40_000)])
 

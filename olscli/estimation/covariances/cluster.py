@@ -15,8 +15,6 @@ from olscli.stats import covariance
 from olscli.stats.arrays import Floats
 from olscli.stats.stream import Stream
 
-FEW_CLUSTERS = 30
-
 
 class Clustered(Errors, frozen=True):
     """B (Σ ss') B × G/(G − 1) × (n − 1)/(n − k), where s = Σ ûx in each of G clusters."""
@@ -31,23 +29,12 @@ class Clustered(Errors, frozen=True):
         found = covariance.clustered(
             whitened(equation), meat, fewest, equation.n, equation.k - nested
         )
-        cautions = [
-            (count < FEW_CLUSTERS, _few(name))
-            for name, count in zip(model.clusters, counts, strict=True)
-        ]
+        cautions = []
         if len(ways) == 2:
             found, repaired = covariance.made_positive(equation.solution, found)
             message = "The two-way covariance had negative eigenvalues; they were set to zero."
             cautions.append((repaired, Note("covariance_repaired", message)))
         return Variance(found, cautions=cautions)
-
-
-def _few(name: str) -> Note:
-    return Note(
-        "few_clusters",
-        f"{name} has fewer than {FEW_CLUSTERS} clusters, so the standard errors may be too small. "
-        "With one --cluster, --se cr2, --se cr3 and --bootstrap 9999 allow for that.",
-    )
 
 
 def _meat(equation: Equation, blocks: Stream[Block], ways: list[Key]) -> Floats:

@@ -1,6 +1,7 @@
 """Numbers lined up on the point, in type whose characters differ in width."""
 
 import math
+import textwrap
 from collections import Counter
 from collections.abc import Iterator
 from functools import reduce
@@ -10,6 +11,7 @@ from typing import NamedTuple
 from olscli.render.document import Table
 from olscli.render.numbers import Number, point, shapes
 
+_LINE = 14  # characters
 # A digit or a star is half an em, and so is the usual letter.
 _EMS = {".": 0.25, ",": 0.25, "(": 0.333, ")": 0.333, "-": 0.333, "e": 0.444, "%": 0.833}
 
@@ -35,9 +37,22 @@ def ems(text: str) -> float:
     return sum(_EMS.get(letter, 0.7 if letter.isupper() else 0.5) for letter in text)
 
 
-def column_ems(table: Table) -> list[float]:
-    columns = zip(map(Cell, table.header), *aligned(table), strict=True)
-    return [max(map(ems, set(map("".join, column)))) for column in columns]
+def short_lines(text: str) -> list[str]:
+    """Words that stand among numbers, broken so that they widen their column less."""
+    if len(text) <= _LINE:
+        return [text]
+    return textwrap.wrap(text, _LINE, break_long_words=False, break_on_hyphens=False)
+
+
+def column_ems(table: Table, broken: bool = False) -> list[float]:
+    """With `broken`, of the columns once their words are in short lines."""
+    widths = []
+    for at, column in enumerate(zip(map(Cell, table.header), *aligned(table), strict=True)):
+        texts = set(map("".join, column))
+        if broken and not table.is_text(at):
+            texts = {line for text in texts for line in short_lines(text)}
+        widths.append(max(map(ems, texts), default=0))
+    return widths
 
 
 def _column(texts: tuple[str, ...]) -> Iterator[Cell]:

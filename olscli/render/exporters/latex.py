@@ -1,17 +1,17 @@
 r"""LaTeX to \input into a manuscript. It needs booktabs, and nothing else."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from olscli.render.document import Chart, Document, Heading, Paragraph, Table, in_panels
-from olscli.render.exporters.alignment import Cell, aligned, column_ems, is_number
+from olscli.render.exporters.alignment import Cell, aligned, column_ems, is_number, short_lines
 from olscli.render.exporters.latex_text import FOREIGN, FOREIGN_DEFINITION, escaped
-from olscli.render.numbers import Interval, Intervals
+from olscli.render.numbers import Interval
 
 _CONTINUED = " "  # in place of a label, which has no spaces
 _PAGE_ROWS = 40
 # In ems: across an article's text, and in small type across a page with margins of an inch.
-_NORMAL_ROOM, _SMALL_ROOM = 36, 52
+_NORMAL_ROOM, _SMALL_ROOM = 36, 54
 _NORMAL_GAP, _SMALL_GAP, _WIDEST_LABEL = 1.2, 0.75, 20
 
 
@@ -38,19 +38,18 @@ def _blocks(document: Document) -> Iterator[str]:
 
 def _tables(table: Table) -> Iterator[str]:
     """A tabular cannot break, so a wide or a long table becomes several."""
-    widths = _widths(table)
-    small = not table.prose and sum(widths) + _NORMAL_GAP * len(widths) > _NORMAL_ROOM
-    panels = in_panels(table, [width + _SMALL_GAP for width in widths], _SMALL_ROOM)
+    small = not table.prose and sum(w + _NORMAL_GAP for w in _widths(table)) > _NORMAL_ROOM
+    panels = in_panels(table, [w + _SMALL_GAP for w in _widths(table, small)], _SMALL_ROOM)
     for index, page in enumerate(page for panel in panels for page in _pages(panel)):
         if index and (table.caption or table.anchor):
             page = page._replace(caption=f"{table.caption} (continued)".strip(), anchor=_CONTINUED)
         yield "\n".join(_placed(page, small))
 
 
-def _widths(table: Table) -> list[float]:
+def _widths(table: Table, broken: bool = False) -> list[float]:
     return [
         min(width, _WIDEST_LABEL) if table.is_text(at) else width
-        for at, width in enumerate(column_ems(table))
+        for at, width in enumerate(column_ems(table, broken))
     ]
 
 
@@ -81,7 +80,7 @@ def _placed(table: Table, small: bool) -> Iterator[str]:
     if small:
         yield r"\footnotesize\setlength{\tabcolsep}{3pt}%"
     # Measured in a box, so that the notes are as wide as the table and both are centred.
-    yield from (r"\sbox0{%", *_tabular(table), "}%")
+    yield from (r"\sbox0{%", *_tabular(table, small), "}%")
     yield r"\makebox[\linewidth]{\begin{minipage}{\ifdim\wd0<.5\linewidth.5\linewidth\else\wd0\fi}"
     yield r"\centerline{\usebox0}"
     if table.notes:
@@ -91,7 +90,12 @@ def _placed(table: Table, small: bool) -> Iterator[str]:
     yield r"\end{table}" if floats else r"\vspace{1ex}}\par"
 
 
-def _tabular(table: Table) -> Iterator[str]:
+def _tabular(table: Table, small: bool) -> Iterator[str]:
+    def row(cells: Iterable[Cell], side: str) -> str:
+        texts = (_cell(c, side * (small and not table.is_text(at))) for at, c in enumerate(cells))
+        # booktabs would read an opening bracket after a rule as an argument.
+        return re.sub(r"^\(", "{}(", " & ".join(texts)) + r" \\"
+
     columns = [
         "c" if not table.is_text(at) else "l" if width < _WIDEST_LABEL else f"p{{{width}em}}"
         for at, width in enumerate(_widths(table))
@@ -100,21 +104,20 @@ def _tabular(table: Table) -> Iterator[str]:
         columns[-1] = r"p{0.6\linewidth}"
     yield from (rf"\begin{{tabular}}{{{''.join(columns)}}}", r"\toprule")
     if any(table.header):
-        yield from (_row(list(map(escaped, table.header))), r"\midrule")
+        yield from (row(map(Cell, table.header), "b"), r"\midrule")
     for index, cells in enumerate(aligned(table)):
         if index and index in table.rules:
             yield r"\midrule"
-        yield _row(list(map(_cell, cells)))
+        yield row(cells, "t")
     yield from (r"\bottomrule", r"\end{tabular}%")
 
 
-def _row(cells: list[str]) -> str:
-    # booktabs would read an opening bracket after a rule as an argument.
-    return re.sub(r"^\(", "{}(", " & ".join(cells)) + r" \\"
-
-
-def _cell(cell: Cell) -> str:
-    if not (is_number(cell.text) or isinstance(cell.text, Interval | Intervals)):
+def _cell(cell: Cell, side: str) -> str:
+    """With a `side`, words are broken into lines, with the top or bottom one on the row's."""
+    if not (is_number(cell.text) or isinstance(cell.text, Interval)):
+        if side and (lines := short_lines(cell.text))[1:]:
+            stack = r"\\".join(map(escaped, lines))
+            return rf"\begin{{tabular}}[{side}]{{@{{}}c@{{}}}}{stack}\end{{tabular}}"
         return escaped(cell.text)
     before, after = (rf"\phantom{{{_number(blank)}}}" * bool(blank) for blank in cell[1:])
     return before + _number(cell.text) + after

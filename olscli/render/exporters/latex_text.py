@@ -62,6 +62,7 @@ _ACCENTS = _ABOVE | _commands(
 
 def escaped(text: str) -> str:
     text = unicodedata.normalize("NFC", printable(text))
+    text = re.sub(r"(?<![^\s\[(])-(?=[\d∞])", "−", text)  # A number's sign is no hyphen.
     spelt = re.sub(".[\u0300-\u036f]*", lambda match: _character(match[0]), text)
     spelt = re.sub(r"(?<=[\w)])\\textasciicircum\{\}(\d+)(?![\w.])", r"$^{\1}$", spelt)  # exper^2
     return re.sub(r"([-',])(?=\1)", r"\1{}", spelt)  # Doubled, each would become another sign.

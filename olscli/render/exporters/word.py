@@ -104,8 +104,10 @@ def _widths(table: Table) -> list[float]:
         raise UsageError(
             f"A table in Word can have {MOST_CELLS:,} cells at most. Write xlsx or csv."
         )
-    # A long label wraps.
-    widths = [min(_SLACK * _SIZE * width, 200) + _CELL_MARGINS for width in column_ems(table)]
+    for broken in (False, True):  # Word itself wraps a long label, or the words among numbers.
+        widths = [min(_SLACK * _SIZE * w, 200) + _CELL_MARGINS for w in column_ems(table, broken)]
+        if sum(widths) <= _UPRIGHT - 2 * _MARGIN:
+            break
     if table.prose:
         widths[-1] = max(_UPRIGHT - 2 * _MARGIN - sum(widths[:-1]), widths[-1])
     return widths

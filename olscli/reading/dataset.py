@@ -38,7 +38,9 @@ class Dataset:
         """A `part` of a larger dataset takes what that has `decided`, and concludes nothing."""
         self.sources, self.reading, self.wanted, self._part = sources, reading, wanted, part
         self.missing, self.decided = Missing(reading), decided or Decided()
-        self._guesses = Guesses(self.decided, reading, self.place, self._sample)
+        self._guesses = Guesses(
+            self.decided, self.missing, reading.date_format, self.place, self._sample
+        )
         self.first = self.open(sources[0])
         self.names = self.first.names
         self._held = {sources[0]: self.first}  # so that no pipe is opened twice
@@ -96,8 +98,13 @@ class Dataset:
         found = (encoding_advice(text, file, e) for e, file in self.findings.encodings.items())
         return "" if self.reading.encoding else next(filter(None, found), "")
 
+    def mark_missing(self, name: str, token: str) -> None:
+        """As --na NAME=TOKEN would. Call it before asking for the column's kind."""
+        self.missing.add(name, token)
+        self.reading = self.reading._replace(na=(*self.reading.na, f"{name}={token}"))
+
     def open(self, source: Source) -> Reader:
-        return Reader(source, self.reading, self.wanted)
+        return Reader(source, self.reading, self.wanted, self.missing)
 
     def source_of(self, row_id: int) -> Source:
         return self.sources[row_id >> LINE_BITS if len(self.sources) > 1 else 0]
@@ -115,14 +122,18 @@ class Dataset:
         work: Callable[[Batch], T],
         whole: Whole = False,
         complain: Complain | None = None,
+        decimals: Sequence[str] = (),
     ) -> Iterator[T]:
         """One pass: `work` runs on each batch, in parallel, and the results come in order.
 
         `whole` also keeps every column's cells; with "lines", a batch may have the rows' own text
-        instead. `complain` is told what would be refused.
+        instead, and those of `decimals` may come as numbers. `complain` is told what would be
+        refused.
         """
         self.findings = findings = Findings()
-        yield from self._pass(fields, work, whole, findings, strict=complain is None)
+        yield from self._pass(fields, work, whole, findings, complain is None, decimals)
+        for reader in self._held.values():
+            reader.table.finish()
         if not self._part:
             self.conclude(fields, [findings], complain)
 
@@ -145,6 +156,7 @@ class Dataset:
         whole: Whole,
         findings: Findings,
         strict: bool,
+        decimals: Sequence[str] = (),
     ) -> Iterator[T]:
         def checked(task: Task) -> tuple[Batch, Findings]:
             batch, found = task()
@@ -154,6 +166,10 @@ class Dataset:
         def tasks(source: Source) -> Iterator[Task]:
             reader = self._reader(source)
             kept = self._kept(reader, fields, whole)
+            own = [
+                at for at in map(reader.names.position, decimals) if at < len(reader.table.columns)
+            ]
+            kept = kept._replace(decimals=own)
             for task in reader.tasks(fields, self.decided.choices, kept):
                 yield partial(checked, task) if strict else task
             source.check_unchanged()

@@ -17,7 +17,6 @@ from olscli.reading.values.clues import Cell, Clues, Place, Question, Topic, mis
 from olscli.reading.values.kinds import CODE, Kind, are_compact_dates, kind_of, stored_kind
 from olscli.reading.values.missing import Missing
 from olscli.results import Note
-from olscli.spec import Reading
 
 Complain = Callable[[str, str], None]  # given a column and a message
 # For each column, a sample of the distinct cells in all its rows. None if they cannot be reread.
@@ -51,9 +50,16 @@ class Decided:
 
 
 class Guesses:
-    def __init__(self, decided: Decided, reading: Reading, place: Place, sample: Sample) -> None:
+    def __init__(
+        self,
+        decided: Decided,
+        missing: Missing,
+        date_format: str | None,
+        place: Place,
+        sample: Sample,
+    ) -> None:
         self._decided, self._place, self._sample = decided, place, sample
-        self._missing, self._date_format = Missing(reading), reading.date_format
+        self._missing, self._date_format = missing, date_format
         self._guessed: dict[str, Kind | None] = {}
         self._cells: dict[str, pl.Series] = {}  # that each column was judged by
         self._dates: set[str] = set()

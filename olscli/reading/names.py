@@ -25,8 +25,11 @@ def has_names(cells: Sequence[str], wanted: Wanted) -> bool:
 
 
 class Names:
-    def __init__(self, columns: Sequence[str], file: str, encoding: str | None = None) -> None:
+    def __init__(
+        self, columns: Sequence[str], file: str, encoding: str | None = None, elsewhere: str = ""
+    ) -> None:
         self.columns, self.file, self._encoding = columns, file, encoding
+        self._elsewhere = elsewhere
         self._positions: dict[str, list[int]] = {}
         for position, name in enumerate(columns):
             if name:
@@ -70,7 +73,7 @@ class Names:
     def _advice(self, name: str) -> str:
         from difflib import get_close_matches
 
-        if advice := encoding_advice(name, self.file, self._encoding):
+        if advice := self._elsewhere or encoding_advice(name, self.file, self._encoding):
             return f"Its columns are {listed(self.unique, 12)}. {advice}"
         if not any(self.columns):
             return (

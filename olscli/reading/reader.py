@@ -35,6 +35,7 @@ class Kept(NamedTuple):
 
     positions: list[int]
     verbatim: bool = False  # whether their own text may stand for the cells
+    decimals: Sequence[int] = ()  # the columns that may come as numbers instead of text
 
 
 class Findings:
@@ -55,8 +56,8 @@ Task = Callable[[], tuple[Batch, Findings]]
 
 
 class Reader:
-    def __init__(self, source: Source, reading: Reading, wanted: Wanted) -> None:
-        self.source, self.reading, self.missing = source, reading, Missing(reading)
+    def __init__(self, source: Source, reading: Reading, wanted: Wanted, missing: Missing) -> None:
+        self.source, self.reading, self.missing = source, reading, missing
         self._wanted, partition = wanted, _partition(source)
         keys = Names(list(partition), source.name)
         wanted = [[[n for n in names if n not in keys] for names in opts] for opts in wanted]
@@ -64,7 +65,7 @@ class Reader:
         own = Names(self.table.columns, source.name) if partition else keys
         self._partition = [value for key, value in partition.items() if key not in own]
         columns = [*self.table.columns, *(key for key in partition if key not in own)]
-        self.names = Names(columns, source.name, self.table.encoding)
+        self.names = Names(columns, source.name, self.table.encoding, self.table.elsewhere)
 
     def head(self, names: Sequence[str]) -> list[Column]:
         return self._columns(self.table.head(self._own(names), HEAD_ROWS), names)
@@ -73,7 +74,7 @@ class Reader:
         """The same, without disturbing a pass."""
         if self.table.head_at_hand or self.source.state is None:
             return self.head(names)
-        return Reader(self.source, self.reading, self._wanted).head(names)
+        return Reader(self.source, self.reading, self._wanted, self.missing).head(names)
 
     def tasks(
         self, fields: Sequence[Field], settled: Mapping[Question, str], kept: Kept
@@ -88,18 +89,23 @@ class Reader:
         for field in fields:
             if not field.is_amount:
                 typed.pop(self.names.position(field.name), None)
+        amounts = {(at, f) for f in fields if (at := self.names.position(f.name)) in typed}
+        spelt = {self.names.position(field.name) for field in fields if not field.is_amount}
+        decimals = {at: pl.Float64() for at in kept.decimals if mark == "." and at not in spelt}
 
         def batch(piece: Piece) -> tuple[Batch, Findings]:
             lines = piece.verbatim() if kept.verbatim else None
             types: Types
             if whole := kept.positions and lines is None:
-                types = dict.fromkeys(range(len(self.table.columns)), text)
+                types = dict.fromkeys(range(len(self.table.columns)), text) | decimals
             else:
                 types = {at: typed.get(at, text) for at in used}
             cells = piece.load(types, mark or ".")
             columns = dict(zip(names, self._columns(cells, names), strict=True))
             converter = Converter(conventions)
             converted = {f.id: converter.convert(f, columns[f.name]) for f in fields}
+            for at, field in amounts if not self.table.repeatable else ():
+                self.table.tally(at, converted[field.id])
             for name in converter.untidy:
                 typed.pop(self.names.position(name), None)
             if cells.check and (misfits := converter.clues.about(Topic.MISFIT)):
@@ -107,13 +113,11 @@ class Reader:
             raw = {name: column.cells for name, column in columns.items()}
             original = [self._series(cells, at) for at in kept.positions] if whole else []
             original += [] if lines is None else [lines]
-            return Batch(pl.DataFrame(converted), raw, cells.ids, original), self._found(
-                converter.clues
-            )
+            found = self._found(converter.clues)
+            return Batch(pl.DataFrame(converted), raw, cells.ids, original), found
 
-        for piece in self.table.pieces(
-            list(range(len(self.table.columns))) if kept.positions else used
-        ):
+        everything = list(range(len(self.table.columns)))
+        for piece in self.table.pieces(everything if kept.positions else used):
             yield partial(batch, piece)
 
     def _found(self, clues: Clues) -> Findings:

@@ -50,6 +50,7 @@ class Table:
     columns: list[str]
     separator: str | None = None
     encoding: str | None = None
+    elsewhere = ""  # advice, if the names that were wanted head another table in the file
     untyped = False  # whether every cell is text in the file
     head_at_hand = False  # whether any thread may call `head` during a pass
     repeatable = False  # whether `pieces` can be called again, even if the source is a pipe
@@ -70,6 +71,12 @@ class Table:
     def pieces(self, positions: list[int]) -> Iterator[Piece]:
         """Every row, once. Pieces may be loaded at once, but must be started in order."""
         raise NotImplementedError
+
+    def tally(self, position: int, values: pl.Series) -> None:
+        """Told of the numbers that a pass reads, if the table cannot be read again."""
+
+    def finish(self) -> None:
+        """After such a pass, refuse the table if those numbers show that it was misjudged."""
 
     def details(self) -> dict[str, object]:
         return {}

@@ -45,6 +45,16 @@ SKIPPED = {
     "totals with a longer label": NAMED + "Total (5 firms),22,15\n",
     "totals above many blank rows": NAMED + "Total,22,15\n" + ",,\n" * 3_000,
     "totals of a rate": "who,y,x,z\na,2,1,1\nb,4,2,1\nc,5,3,1\nd,4,4,1\ne,7,5,1\nTotal,9,2,5\n",
+    "totals at both ends": NAMED.replace("a,", "Total,22,15\na,") + "Total,22,15\n",
+    "totals and means first": NAMED.replace("a,", "Total,22,15\nMean,4.4,3\na,"),
+    "totals below a comment": NAMED.replace("a,", "# all firms\nTotal,22,15\na,"),
+    "totals above a footnote": NAMED + "Total,22,15\n* p < 0.05,,\n",
+    "totals above a count": NAMED + "Total,22,15\n\nRows,5\n",
+    "totals in bold": NAMED + "**Total**,22,15\n",
+    "a subtotal": NAMED + "Subtotal,22,15\n",
+    "someone's totals": NAMED + "World total,22,15\n",
+    "totals beside a margin": re.sub("(?m)^(?=.)", ",", NAMED + ",22,15\n"),
+    "a note beside a margin": re.sub("(?m)^(?=.)", ",", CLEAN + "\nData are provisional,\n"),
     "totals cut short": NAMED + "Total,22",
     "a note without a line end": NAMED + "Source: simulated",
 }
@@ -61,6 +71,7 @@ def test_what_is_not_data_is_skipped_with_a_note(cli, any_batches, name):
 DATA = {
     "a label with a hash": NAMED.replace("c,", "#3,"),
     "a firm named Total": NAMED.replace("e,", "Total Parts Ltd,"),
+    "a firm named after Total": NAMED.replace("e,", "Elf Total,"),
     "a man named Max": NAMED.replace("e,", "Max,"),
     "Total as a level": NAMED.replace("b,", "Total,").replace("e,", "Total,"),
     "Total as the last level": NAMED.replace("d,", "Total,").replace("e,", "Total,"),
@@ -95,6 +106,10 @@ REFUSED = {
     "a total that is none": (NAMED + "Total,6,6\n", "line 7"),
     "a first total that is none": (NAMED.replace("a,", "TOTAL,6,6\na,"), "line 2"),
     "a weighted mean": (NAMED + "Average,4.9,3.3\n", "line 7"),
+    "a mean among labels that repeat": (NAMED.replace("b,", "a,") + "Mean,9,3\n", "line 7"),
+    "files with totals, joined by cat": ((NAMED + "Total,22,15\n") * 2, "line 8"),
+    "a narrower second table": (NAMED + "\nkey,value\nn,2\n", "line 8"),
+    "a second table of years": (NAMED + "\nregion,2019,2020\nf,1,2\n", "line 8"),
     "a cut-off row": (NAMED + "f,1", "line 7"),
     "a cut-off label": (NAMED + "New Yo", "line 7"),
 }
@@ -112,6 +127,27 @@ def test_the_other_advice_is_right_too(cli):
     for name, rows in {"a titled second table": 2, "a total that is none": 6}.items():
         message = cli.refusal("fit", cli.write(REFUSED[name][0]), *XY)
         assert cli.json("describe", "d.csv", *advised(message)[1])["rows"] == rows
+
+
+def test_names_in_a_second_table_are_pointed_to(cli):
+    text = "a,b,c\n" + "1,2,3\n" * 9 + "\n" + CLEAN
+    assert slope(cli.fit(text, *advised(cli.refusal("fit", cli.write(text), *XY))[0])) == (5, 1)
+
+
+def test_a_rounded_mean_is_a_mean(cli):
+    fit = cli.fit("who,y,x\na,1,1\nb,1,2\nc,2,4\nMean,1.3,2.3\n")
+    assert (fit["n"], fit["rows_dropped"]["totals_rows"]) == (3, 1)
+
+
+def test_a_label_and_numbers_are_no_header(cli):
+    cli.write("a,3,2\nb,4,2\nc,5,3\n")
+    assert cli.json("describe", "d.csv")["rows"] == 3
+    assert "--no-header" in cli.refusal("fit", "d.csv", "--y", "2", "--x", "3")
+
+
+def test_swallowed_rows_are_caught_after_a_comma_in_the_quote(cli):
+    text = 'y,x,z\n2,1,"a, b\n4,2,c\n5,3,d"\n4,4,a\n7,5,a\n'
+    assert "line 2: a quote opens" in cli.refusal("fit", cli.write(text), *XY)
 
 
 def test_a_second_header_of_years_is_not_data(cli):

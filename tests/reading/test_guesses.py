@@ -1,6 +1,7 @@
 """No result depends on chunks, threads or the order of rows. Expected values are numpy's."""
 
 import io
+import json
 import random
 import sys
 import time
@@ -92,6 +93,20 @@ def piped(cli, monkeypatch):
         return cli("fit", "-", *XY, *arguments)
 
     return run
+
+
+@pytest.mark.parametrize("first", [False, True])
+def test_a_long_pipe_checks_its_totals_as_it_goes(sizes, piped, first):
+    sizes(2_000, pipe=1_000)
+
+    def run(totals):
+        rows = [f"firm {n},{2 * n},{n}\n" for n in range(1, 2001)]
+        rows.insert(0 if first else len(rows), totals)
+        return piped("who,y,x\n" + "".join(rows), "--json")
+
+    fit = json.loads(run("Total,4002000,2001000\n").out)
+    assert (fit["n"], fit["rows_dropped"]["totals_rows"]) == (2000, 1)
+    assert ("--lines 3:" if first else "--lines :2001") in run("Total,9,9\n").err
 
 
 @pytest.mark.parametrize("column", COLUMNS)

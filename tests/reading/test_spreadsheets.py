@@ -33,6 +33,7 @@ def line(cli, *options):
         ([0.1, 0.2, 0.3, 0.4, 0.5], "0%", [1.4, 10]),
         ([timedelta(hours=12 * n) for n in range(1, 6)], "[h]:mm", [1.4, 2]),
         ([0.5, 1, 1.5, 2, 2.5], "h:mm", [1.4, 2]),
+        ([-0.5, -0.25, 0, 0.25, 0.5], "h:mm", [4.4, 4]),
         ([time(3 * n) for n in range(1, 6)], None, [1.4, 8]),
         ([date(1970, 1, n + 1) for n in range(1, 6)], "dd/mm/yy", [1.4, 1]),
     ],
@@ -40,6 +41,12 @@ def line(cli, *options):
 def test_cells_count_as_stored(cli, x, display, expected):
     workbook(x, display=display)
     assert line(cli) == pytest.approx(expected)
+
+
+def test_open_document_times_may_be_long_or_negative(cli):
+    x = ["-PT24H00M00S", *(f"PT{hours}H00M00S" for hours in (0, 24, 48, 72))]
+    pd.DataFrame({"y": Y, "x": x}).to_excel("d.ods", index=False)
+    assert cli.table(cli.json("fit", "d.ods", *FIT[2:]))[:, 0] == pytest.approx([3.4, 1])
 
 
 def test_a_hidden_sheet_is_read_only_by_name(cli):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from olscli.reading.extent.rows import Row
@@ -10,6 +10,7 @@ from olscli.reading.extent.totals import OTHER, Summary, summary_of
 from olscli.reading.values.numbers import looks_like_number
 
 _MOST_ROWS = 100
+_NEAREST_ROWS = 8
 _NOTE = re.compile(r"(?i)(sources?|notes?|quelle|fuente)\b[^:]{0,20}:|#+ |©|```|\x1a|\(\d+ rows?\)")
 
 
@@ -24,8 +25,11 @@ def find_ending(upward: Iterable[Row], width: int) -> Ending:
     notes: list[Row] = []
     summaries: list[Summary] = []
     last = None
-    for row in islice(upward, _MOST_ROWS):
-        if not summaries and _may_be_note(row, width):
+    upward = iter(upward)
+    nearest = list(islice(upward, _NEAREST_ROWS))
+    below_totals = _below_totals(nearest)
+    for row in islice(chain(nearest, upward), _MOST_ROWS):
+        if row in below_totals or (not summaries and _may_be_note(row, width)):
             notes.insert(0, row)
         elif (summary := summary_of(row)) and (summary.label or not summaries):
             summaries.insert(0, summary)
@@ -43,6 +47,16 @@ def find_ending(upward: Iterable[Row], width: int) -> Ending:
     return Ending(last, summaries, notes)
 
 
+def _below_totals(upward: list[Row]) -> list[Row]:
+    """The last rows, if they follow a Total and are emptier: one cell, or fewer after a gap."""
+    for count, row in enumerate(upward[1:], 1):
+        below = upward[:count]
+        most = len(row.filled) - 1 if row.end < below[-1].line else 1
+        if all(len(r.filled) <= most for r in below) and (s := summary_of(row)) and s.exact:
+            return below
+    return []
+
+
 def may_be_cut_label(note: Row, last: Row | None) -> bool:
     """Whether what looks like a note could be the start of one more row."""
     return (
@@ -55,7 +69,8 @@ def may_be_cut_label(note: Row, last: Row | None) -> bool:
 
 
 def _may_be_note(row: Row, width: int) -> bool:
-    first, filled = row.cells[0], row.filled
+    filled = row.filled
+    first = filled[0] if len(filled) == 1 else row.cells[0]  # A table may have a margin.
     if _NOTE.match(filled[0]):
         return True
     if not re.search(r"[^\W\d_]{2}|--|==", first) or row.has_number or re.search(r"\d:\d", first):

@@ -8,7 +8,7 @@ import re
 from itertools import takewhile
 from typing import NamedTuple
 
-from olscli.reading.extent.rows import Row, Shape, usual_width
+from olscli.reading.extent.rows import Row, Shape, are_years, usual_width
 from olscli.reading.names import Wanted, has_names
 from olscli.reading.values.numbers import looks_like_number
 from olscli.spec import Reading
@@ -25,6 +25,7 @@ class Header(NamedTuple):
     start: int  # the data's first line
     below: list[Row]  # the data's first rows
     shape: Shape
+    other: Row | None = None  # a later row with the names that this one lacks
 
 
 def find_header(rows: list[Row], reading: Reading, wanted: Wanted, spaced: bool = False) -> Header:
@@ -58,7 +59,9 @@ def find_header(rows: list[Row], reading: Reading, wanted: Wanted, spaced: bool 
     if len(columns) != width:
         shape = Shape.of(below[:_SHAPE_ROWS], len(columns), reading.na)
     above = [] if first else [row for row in rows if row.line < (named.line if named else start)]
-    return Header(columns, named, above, start, below, shape)
+    lacking = [] if has_names(columns, wanted) else below
+    other = next((r for r in lacking if not r.has_number and has_names(r.cells, wanted)), None)
+    return Header(columns, named, above, start, below, shape, other)
 
 
 _NO_HEADER = Header([], None, [], 1, [], Shape(0, [], frozenset()))
@@ -138,12 +141,14 @@ def _nearest(rows: list[Row], data: Row, shape: Shape, wanted: Wanted) -> Row | 
 
 def _is_header(row: Row, shape: Shape, wanted: Wanted) -> bool:
     """Numbers can be names, as years often are. Each of these tells them from a row of data."""
-    if all(looks_like_number(cell) or not cell for cell in row.cells) or (
-        shape.fits(row) and not row.has_word
-    ):
-        positions = [str(at + 1) for at in range(len(row.cells))]
-        return bool(wanted) and not has_names(positions, wanted)
-    return bool(wanted) or not shape.fits(row) or all(map(str.isdigit, shape.numbers(row)))
+    positions = [str(at + 1) for at in range(len(row.cells))]
+    asked = bool(wanted) and not has_names(positions, wanted)
+    if all(map(looks_like_number, row.filled)) or (shape.fits(row) and not row.has_word):
+        return asked
+    numbers = shape.numbers(row)
+    steps = [int(cell) for cell in numbers if cell.isdecimal()]
+    rising = len(numbers) == len(steps) > 2 and steps == sorted(set(steps))
+    return asked or not shape.fits(row) or are_years(numbers) or rising or steps == [1, 2]
 
 
 def _is_full(row: Row, width: int) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from typing import NoReturn
 
 import polars as pl
@@ -12,8 +12,8 @@ from olscli.parallel import in_order
 from olscli.phrases import counted, quoted
 from olscli.reading.extent.footer import Ending, find_ending
 from olscli.reading.extent.header import Header
-from olscli.reading.extent.rows import Row
-from olscli.reading.extent.totals import MEANS, OTHER, Summary, Sums, summary_of
+from olscli.reading.extent.rows import Row, are_years
+from olscli.reading.extent.totals import OTHER, Summary, Sums, summary_of
 from olscli.reading.names import folded
 from olscli.reading.sources import Source
 from olscli.reading.table import TOTALS_NOTE, Piece, Table
@@ -34,6 +34,13 @@ class LaidOut(Table):
         self.source, self.header, self.columns = source, header, header.columns
         self.shape = header.shape
         self.first_line, self.last_line = reading.lines or (None, None)
+        # In a pipe that is read once: the sums so far, and the rows that they must prove totals.
+        self._running, self._unproved = Sums(len(self.columns)), list[Summary]()
+        if other := header.other:
+            self.elsewhere = (
+                f"If {source.unit} {other.line} heads the table that you want, "
+                f"add --lines {other.end}:"
+            )
         self.note_skipped(header.above, "above the table", "lines_above")
         if reading.header and header.columns and not header.row:
             message = f"{source.name} has no header, so its columns are c1, c2 and so on."
@@ -53,8 +60,12 @@ class LaidOut(Table):
     def place(self, line: int) -> str:
         return self.source.place(self.source.first_id + line)
 
+    @cached_property
+    def _top(self) -> list[Row]:
+        return list(islice((row for row in self.header.below if not self.skip_reason(row)), 10))
+
     def check_start(self) -> None:
-        rows = [row for row in self.header.below[:10] if not self.skip_reason(row)]
+        rows = self._top
         if self.header.row and len(rows) > 1 and self.shape.is_heading(rows[0]):
             data = next((row for row in rows if not self.shape.is_heading(row)), rows[-1])
             raise DataError(
@@ -77,26 +88,35 @@ class LaidOut(Table):
             return
         titled = self.shape.is_title(before) and not self.shape.is_comment(before)
         if self.header.row and row.cells == self.header.row.cells:
-            second = titled or suspect
+            second = titled or suspect or self._closes_table(before)
         else:
-            apart = titled or suspect or before.end < row.line
-            second = apart and self._is_other_header(row, titled)
+            apart = titled or before.end < row.line
+            second = (apart or suspect) and self._is_other_header(row, titled, apart)
         if second:
             self._refuse_second_table(row, chain([before], upward))
 
-    def _is_other_header(self, row: Row, titled: bool) -> bool:
+    def _closes_table(self, row: Row) -> bool:
+        summary = summary_of(row)
+        above = (other for other in self.header.below if other.line < row.line)
+        return bool(summary and summary.exact and not summary.is_level(above))
+
+    def _is_other_header(self, row: Row, titled: bool, apart: bool) -> bool:
+        ours, numbers = self.header.row, self.shape.numbers(row)
         if self.shape.fits(row):  # as a header of years does
-            ours = self.header.row
+            above = (self.shape.numbers(data) for data in self._top if data.line < row.line)
+            dated = any(are_years([cell]) for cells in above for cell in cells)
+            if apart and len(numbers) > 1 and are_years(numbers) and not dated:
+                return True
             alike = ours and (row.cells[0] == ours.cells[0] or row.cells[1:] == ours.cells[1:])
             return bool(ours and alike and self.shape.fits(ours))
         if not self.shape.is_heading(row):
             return False
-        strays, names = set(map(folded, self.shape.strays(row))), set(map(folded, self.columns))
-        if strays & names:
+        strays = list(map(folded, self.shape.strays(row)))
+        if set(strays) & set(map(folded, self.columns)):
             return True
         # Answers such as "refused" are words too, but they repeat or stand beside numbers.
-        repeats = len(strays) < len(self.shape.strays(row)) or self.shape.numbers(row)
-        return len(row.filled) > 1 and (titled or (len(strays) > 1 and not repeats))
+        answers = len(set(strays)) < len(strays) or numbers or (len(strays) == 1 and not apart)
+        return len(row.filled) > 1 and (titled or not answers)
 
     def _refuse_second_table(self, header: Row, above: Iterator[Row]) -> NoReturn:
         data = (row for row in above if not self.shape.is_title(row))
@@ -119,57 +139,85 @@ class LaidOut(Table):
 
     @cached_property
     def _first_totals(self) -> list[Row]:
-        rows = self.header.below
-        summary = summary_of(rows[0]) if len(rows) > 2 else None
-        return self._totals([summary], [], [rows[0]]) if summary and summary.of != OTHER else []
+        found = (summary_of(row) for row in self._top[:-2])
+        summaries = list(filter(None, takewhile(lambda s: s and s.exact, found)))
+        if not summaries and len(self._top) > 2 and (first := summary_of(self._top[0])):
+            summaries = [first] * (first.of != OTHER)
+        return self._totals(summaries, [], [summary.row for summary in summaries])
 
     def _totals(
         self, summaries: list[Summary], nearby: Iterable[Row], skip: list[Row]
     ) -> list[Row]:
         """Those that hold totals. That takes a pass of its own, so that no model has a say."""
-        if not summaries:
-            return []
-        known = list({r.line: r for r in (*self.header.below, *islice(nearby, 100))}.values())
+        known = [*self.header.below, *islice(nearby, 100)] if summaries else []
         if all(summary.is_level(known) for summary in summaries):
             return []
-        sums, totals = Sums(summaries, self.shape.width), list[Row]()
-        if self.repeatable:
-            types = dict.fromkeys(sums.positions, pl.String())
-            pieces = self._pieces(sums.positions, skip, judging=False)
-            for cells in in_order(partial(piece.load, types, ".") for piece in pieces):
-                sums.add(cells)
+        sums, levels = self._sums(summaries, skip)
+        totals: list[Row] = []
         for summary in summaries:
-            row = summary.row
-            level = summary.is_level(known) or (summary.label and summary.label in sums.levels)
-            held = OTHER if summary.of == OTHER and totals else sums.held_by(summary)
-            if held and not level:
+            row, held = summary.row, None
+            if summary.is_level(known) or summary.label in levels:
+                pass
+            elif summary.of == OTHER:
+                held = OTHER if totals else None
+            elif not (held := sums.held_by(summary)) and self._is_doubtful(summary, known):
+                if self.repeatable:
+                    self._refuse_totals(summary, "but does not hold the totals or means of")
+                held = summary.of
+                self._unproved.append(summary)
+            if held:
                 message = f"{self.place(row.line)}: left out a row that holds the {held}."
                 self.note(Note(code=TOTALS_NOTE, message=message))
                 totals.append(row)
-                continue
-            if not level and row.line != self.first_line and row.end - 1 != self.last_line:
-                self._check_not_totals(summary, [r for r in known if r.line != row.line])
-            sums.add_row(row)
+            else:
+                sums.add_row(summary)
         return totals
 
-    def _check_not_totals(self, summary: Summary, others: list[Row]) -> None:
+    def _sums(self, summaries: list[Summary], skip: list[Row]) -> tuple[Sums, set[str]]:
+        """Of the other rows, if they can be read: their sums, and which of the labels they have."""
+        sums, levels = Sums(len(self.columns)), set[str]()
+        if not self.repeatable:
+            return sums, levels
+        numeric = sums.positions(*summaries)
+        labelled = [s for s in summaries if s.label and s.position < len(self.columns)]
+        positions = sorted({*numeric, *(s.position for s in labelled)}) or [0]
+        pieces, types = self._pieces(positions, skip, False), dict.fromkeys(positions, pl.String())
+        for cells in in_order(partial(piece.load, types, ".") for piece in pieces):
+            sums.add_cells(cells, numeric)
+            for summary in labelled:
+                labels = cells.columns[summary.position].cast(pl.String, strict=False)
+                if summary.label in labels.str.strip_chars():
+                    levels.add(summary.label)
+        return sums, levels
+
+    def _is_doubtful(self, summary: Summary, known: list[Row]) -> bool:
+        """Whether a row that is not shown to hold totals may still not be taken as data."""
+        row = summary.row
+        if row.line == self.first_line or row.end - 1 == self.last_line:
+            return False
+        others = [other for other in known if other.line != row.line]
+        if summary.is_rating(others):
+            return False
+        return summary.exact or (not self.repeatable and summary.dwarfs(others))
+
+    def tally(self, position: int, values: pl.Series) -> None:
+        self._running.add_numbers(position, values)
+
+    def finish(self) -> None:
+        for summary in self._unproved:
+            if not self._running.held_by(summary):
+                doubt = "but in so long a pipe it cannot be shown to hold the totals of"
+                self._refuse_totals(summary, doubt)
+
+    def _refuse_totals(self, summary: Summary, doubt: str) -> NoReturn:
         row, first, last = summary.row, self.first_line or "", self.last_line or ""
-        labels = [tuple(r.cells[summary.position :][:1]) for r in others]
-        if summary.of == MEANS and len(set(labels)) < len(labels):
-            return  # Average is also a rating, in a column whose labels repeat.
-        if not (summary.exact or (not self.repeatable and summary.dwarfs(others))):
-            return
-        at_top = row.line == self.header.below[0].line
+        at_top = row in self._top[:-2] and all(map(summary_of, self._top[: self._top.index(row)]))
         without = f"{row.end}:{last}" if at_top else f"{first}:{row.line - 1}"
         with_it = f"{row.line}:{last}" if at_top else f"{first}:{row.end - 1}"
-        doubt = (
-            "but does not hold the totals or means of the other rows"
-            if self.repeatable
-            else "and may hold totals, which cannot be checked in so long a pipe"
-        )
         raise DataError(
-            f"{self.place(row.line)}: this row is labelled {quoted(summary.label)} {doubt}. "
-            f"Leave it out with --lines {without}, or keep it as data with --lines {with_it}"
+            f"{self.place(row.line)}: this row is labelled {quoted(summary.label)} {doubt} the "
+            f"other rows. Leave it out with --lines {without}, or keep it as data with "
+            f"--lines {with_it}"
         )
 
     def note_skipped(self, rows: list[Row], where: str, code: str, count: int = 0) -> None:

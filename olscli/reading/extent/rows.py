@@ -85,6 +85,10 @@ class Shape(NamedTuple):
         return [row.cells[at] for at in self.numeric if at < len(row.cells)]
 
 
+def are_years(cells: Sequence[str]) -> bool:
+    return all(re.fullmatch("(1[89]|2[01])[0-9]{2}", cell) for cell in cells)
+
+
 def usual_width(rows: Sequence[Row]) -> int:
     """That of most rows with a number in them; titles and notes seldom have one."""
     widths = [len(row.cells) for row in rows]

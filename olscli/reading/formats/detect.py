@@ -23,7 +23,7 @@ _SIGNATURES = {
     "SAS transport": rb"HEADER RECORD\*{7}LIB",
     # An object that is alone in its file may be a whole table, so it is left to the next.
     "JSON Lines": _START + rb'\{[ \t]*("[^\n]*)?\}\s*\n\s*\S',
-    "JSON": _START + rb'(\[\s*)?\{\s*["}]',
+    "JSON": _START + rb'((\[\s*)?\{\s*["}]|\[\s*\[\s*["\d-]|\[\s*\]\s*$)',
 }
 _UNREAD = {
     "an archive. Unpack it first": rb"(?s).{257}ustar[ \0]|7z\xbc\xaf|Rar!\x1a",

@@ -11,6 +11,10 @@ Cell = tuple[int, int]  # row and column, from 0
 _FORMULA = re.compile(
     rb"<(?:\w+:)?c ([^>]*)>\s*<(?:\w+:)?f\b[^>]*(?:/>|>[^<]*</[\w:]+>)\s*(?:<(?:\w+:)?v>([^<]*))?"
 )
+_NEGATIVE = re.compile(
+    rb'<(?:\w+:)?c ([^>]*\br="[^>]*)>\s*(?:<(?:\w+:)?f\b[^>]*(?:/>|>[^<]*</[\w:]+>)\s*)?'
+    rb"<(?:\w+:)?v>(-[0-9.Ee+-]*[0-9])<"
+)
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _VALUE_TYPE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}value-type"
 
@@ -23,12 +27,7 @@ def uncalculated(archive: ZipFile, sheet: str) -> list[Cell]:
             for place, cell in _open_document_cells(archive, sheet, b"table:formula")
             if cell.get(f"{_TABLE}formula") and not cell.get(_VALUE_TYPE) and not len(cell)
         ]
-    book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
-    entry = next(item for item in book.iterfind("*/{*}sheet") if item.get("name") == sheet)
-    key = next(value for name, value in entry.items() if name.endswith("}id"))
-    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
-    target = next(link.attrib["Target"] for link in links if link.get("Id") == key)
-    text = archive.read(posixpath.join("/xl", target)[1:])
+    book, text = _workbook(archive, sheet)
     formulas = _FORMULA.findall(text) if re.search(rb"[<:]f[ >]", text) else []
     # Some writers store 0 for every result, and ask that all be calculated on opening.
     asked = any(item.get("fullCalcOnLoad") in ("1", "true") for item in book)
@@ -38,6 +37,23 @@ def uncalculated(archive: ZipFile, sheet: str) -> list[Cell]:
         for attributes, result in formulas
         if (zeros if result else b't="str"' not in attributes)
     ]
+
+
+def negative_numbers(archive: ZipFile, sheet: str) -> dict[Cell, float]:
+    if "xl/workbook.xml" not in archive.namelist():
+        return {}
+    found = _NEGATIVE.findall(_workbook(archive, sheet)[1])
+    return {_place(attributes.decode()): float(value) for attributes, value in found}
+
+
+def _workbook(archive: ZipFile, sheet: str) -> tuple[ElementTree.Element, bytes]:
+    """An Excel workbook's settings, and the text of one of its sheets."""
+    book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
+    entry = next(item for item in book.iterfind("*/{*}sheet") if item.get("name") == sheet)
+    key = next(value for name, value in entry.items() if name.endswith("}id"))
+    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    target = next(link.attrib["Target"] for link in links if link.get("Id") == key)
+    return book, archive.read(posixpath.join("/xl", target)[1:])
 
 
 def open_document_merges(archive: ZipFile, sheet: str) -> list[tuple[Cell, Cell]]:

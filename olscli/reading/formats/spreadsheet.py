@@ -1,5 +1,6 @@
 """Excel and OpenDocument workbooks. They need the `formats` extra."""
 
+import re
 from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta
 from typing import IO, Any
@@ -9,7 +10,12 @@ import polars as pl
 
 from olscli.errors import DataError, import_extra
 from olscli.phrases import listed, quoted
-from olscli.reading.formats.sheet_xml import Cell, open_document_merges, uncalculated
+from olscli.reading.formats.sheet_xml import (
+    Cell,
+    negative_numbers,
+    open_document_merges,
+    uncalculated,
+)
 from olscli.reading.grid import Grid
 from olscli.reading.names import Wanted, folded, has_names
 from olscli.reading.sources import Source
@@ -20,6 +26,7 @@ from olscli.spec import Reading
 Rows = list[list[Any]]
 
 _NO_RESULT = "=(not calculated)"
+_ISO_DURATION = re.compile(r"(-?)PT([0-9]+)H([0-9]+)M([0-9]+(?:\.[0-9]+)?)S")
 _DAY_ZERO = {1900: datetime(1899, 12, 31), 1904: datetime(1904, 1, 1)}
 
 
@@ -96,6 +103,12 @@ def _rows(book: Any, name: str, archive: ZipFile | None) -> Rows:
         if archive and open_document
         else sheet.merged_cell_ranges,
     )
+    if open_document:
+        rows = [[_duration(cell) for cell in row] for row in rows]
+    elif archive and any(time in map(type, row) for row in rows):
+        for (row, column), days in negative_numbers(archive, name).items():
+            if isinstance(rows[row][column], time):  # calamine gives -2:00 as 22:00.
+                rows[row][column] = timedelta(days)
     _unwrap_hours(rows)
     return rows
 
@@ -112,12 +125,21 @@ def _spread(rows: Rows, merges: list[tuple[Cell, Cell]]) -> None:
             row[left : right + 1] = [rows[top][left] if cell == "" else cell for cell in cells]
 
 
+def _duration(cell: Any) -> Any:
+    """calamine leaves OpenDocument's times as text unless they are within one day."""
+    if not isinstance(cell, str) or not (match := _ISO_DURATION.fullmatch(cell)):
+        return cell
+    hours, minutes, seconds = map(float, match.groups()[1:])
+    return timedelta(hours=hours, minutes=minutes, seconds=seconds) * (-1 if match[1] else 1)
+
+
 def _unwrap_hours(rows: Rows) -> None:
     """In a column shown as h:mm, calamine gives 30 hours as 6:00 on the workbook's first day."""
     for at, cells in enumerate(zip(*rows, strict=True)):
-        if time not in set(map(type, cells)):
+        if time not in (types := set(map(type, cells))):
             continue
         years = {cell.year for cell in cells if isinstance(cell, date)}
+        years = years or ({1900} if timedelta in types else set())
         if len(years) == 1 and (zero := _DAY_ZERO.get(years.pop())):
             for row in rows:
                 if isinstance(row[at], date | time):

@@ -96,15 +96,16 @@ def scan(text: bytes, gap: str) -> Layout:
             newlines, separators, *quotes = bits.find(array, LF, separator, QUOTE)
             inside = bits.between(quotes[0])
     ends = bits.positions(newlines)
-    lines, rest, rowlike = np.arange(len(ends)), b"\n", ends[:0]
+    lines, rest, in_lines = np.arange(len(ends)), b"\n", None
     if quoted:
         if (newlines & inside).any():
             lines = np.flatnonzero(~bits.at(inside, ends))
-            rowlike = _rowlike(np.diff(bits.count_before(separators, ends)), lines)
+            in_lines = np.diff(bits.count_before(separators, ends))
             ends = ends[lines]
             text, rest = text[: ends[-1] + 1], text[ends[-1] :]
         separators &= ~inside
     fields, initials = np.diff(bits.count_before(separators, ends)) + 1, array[1:].take(ends[:-1])
+    rowlike = ends[:0] if in_lines is None else _rowlike(in_lines, lines, fields)
     return Layout(
         text, separator, separators, quoted, ends, fields, initials, lines, rest, stray, rowlike
     )
@@ -118,14 +119,15 @@ def _is_strict(quotes: Bits, inside: Bits, edges: Bits, text: bytes) -> bool:
     return bool(closed) and not (quotes & inside & ~bits.later(edges)).any()
 
 
-def _rowlike(separators: Ints, lines: Ints) -> Ints:
-    """The records of several lines, most of which have as many separators as the first."""
+def _rowlike(separators: Ints, lines: Ints, fields: Ints) -> Ints:
+    """The records of several lines, most with as many separators as the first or the whole."""
     spans = np.diff(lines)
     first = np.repeat(separators[lines[:-1]], spans)
     separators = separators[: lines[-1]]
+    usual = (separators == first) | (separators == np.repeat(fields - 1, spans))
 
     def count(chosen: Mask) -> Ints:
         return np.diff(np.append(0, np.cumsum(chosen))[lines])
 
-    alike = count((separators == first) & (first > 0)) - 1
+    alike = count(usual & (first > 0) & (separators > 0)) - 1
     return np.flatnonzero((alike > 0) & (2 * alike >= count(separators > 0) - 1))

@@ -202,6 +202,8 @@ class Converter:
             padded = (cells < "1").sum() != (whole <= 0).sum()
             if whole.null_count() == cells.null_count() and not padded:
                 return whole
+        if cells.dtype == pl.String and cells.str.ends_with("\0").any():  # padding, from C
+            cells = cells.str.strip_chars_end("\0")
         labels = self.missing.removed(name, cells, text=kind == Kind.TEXT)
         if interpreted:
             self._note_labels(column, kind, labels)

@@ -124,8 +124,8 @@ def misfit(kind: str, cell: Cell, other_mark: bool) -> str:
         return f"{cell} is not yes, no, true or false. {missing}"
     if kind == Kind.DATE:
         return (
-            f"{cell} is not a date that can be read only one way. Correct it, or give its "
-            f"spelling, as in --date-format %d/%m/%Y. {category}"
+            f"{cell} is not a date that can be read only one way. {missing} "
+            f"Give any other spelling with --date-format, as in %d/%m/%Y. {category}"
         )
     if other_mark:
         return f"{cell} is not a number with the file's decimal mark. Correct it, or set --decimal."

@@ -95,7 +95,7 @@ def kind_of(
     if share(cells.str.to_lowercase().is_in(["true", "false"])) > 0.5:
         return Kind.BOOLEAN
     digits = distinct.filter(distinct.str.contains(r"\d"))
-    if digits.is_empty():
+    if digits.is_empty() or dates.are_spans(digits):
         return Kind.TEXT
     if digits.str.contains(dates.SHAPE).sum() >= len(distinct) / 2:
         return Kind.DATE

@@ -17,6 +17,9 @@ class Missing:
     def __init__(self, reading: Reading) -> None:
         self._given, self._defaults = reading.na, reading.default_na
 
+    def add(self, name: str, token: str) -> None:
+        self._given = (*self._given, f"{name}={token}")
+
     def tokens(self, name: str) -> list[str]:
         """The user's own marks: TOKEN, or COL=TOKEN for one column."""
         parts = (token.rpartition("=") for token in self._given)

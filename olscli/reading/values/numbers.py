@@ -12,7 +12,8 @@ _GROUPING = " '\u00a0\u202f\u2009’"
 TWO_WAYS = r"^[^0-9]*[1-9][0-9]{0,2}[.,][0-9]{3}[^0-9]*$"
 _TELLING = re.compile(rf"(?!{TWO_WAYS})-?[0-9]*([.,])[0-9]+")
 _LOOKS = re.compile(
-    rf"[-+−({CURRENCIES} ]*[.,]?\d[\d.,{_GROUPING}]*(e[-+]?\d+)?[-){_AROUND}]*|[-+]?inf(inity)?",
+    rf"[-+−({CURRENCIES} ]*[.,]?\d[\d.,{_GROUPING}]*((e[-+]?|d[-+])\d+)?[-){_AROUND}]*"
+    "|[-+]?inf(inity)?",
     re.IGNORECASE,
 )
 
@@ -50,8 +51,9 @@ def _grouped(cells: pl.Series, mark: str) -> pl.Series:
 
 
 def _signed(cells: pl.Series, mark: str) -> pl.Series:
-    """−5, -$5, (5) and 5-, and digits of full width."""
+    """−5, -$5, (5) and 5-, Fortran's 1.5D+02, and digits of full width."""
     cells = cells.str.normalize("NFKC").str.replace_all("[−–]", "-")
+    cells = cells.str.replace(r"(\.[0-9]*)[dD]([-+][0-9]+)$", "${1}e${2}")
     cells = cells.str.replace(r"^\((.*)\)$|^([^-]*[0-9][^-]*)-$", "-${1}${2}")
     cells = cells.str.replace(f"^([-+])[{CURRENCIES} ]+", "${1}").str.strip_chars(_AROUND)
     return plain(cells, mark).fill_null(_grouped(cells, mark))

@@ -44,7 +44,8 @@ def referred(
         keys = [f.slot for f in term if f.categorical and f.slot not in contrasted[term]]
         asked = [key for key in keys if key in model.references]
         # A whole level may be redundant, or only the cell where the references meet.
-        for some in [[key] for key in asked] + [keys] * (bool(asked) and len(keys) > 1):
+        each = [[key] for key in sorted(keys, key=lambda key: key not in asked)]
+        for some in each + [keys] * (len(keys) > 1) if asked else []:
             if not (used & ~solution.kept)[:, :-1].any():
                 return used, contrasted, solution
             fewer = used & ~design.at_reference(term, {key: references[key] for key in some})

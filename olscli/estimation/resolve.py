@@ -10,7 +10,7 @@ from olscli.estimation.model import Factor, Model, Term
 from olscli.estimation.variables import keep_variables
 from olscli.formula import advice
 from olscli.formula.names import meaning
-from olscli.formula.syntax import Node, call, is_truth
+from olscli.formula.syntax import SHIFTS, Node, call, is_truth
 from olscli.formula.terms import LOG_UNITS, Columns, Formula, formula_of, once_each
 from olscli.phrases import listed, quoted
 from olscli.reading.dataset import Dataset
@@ -54,7 +54,7 @@ class _Shared(NamedTuple):
 
     @staticmethod
     def of(spec: Spec, columns: Columns) -> "_Shared":
-        time, unit = spec.time and columns.read(spec.time), spec.unit and columns.key(spec.unit)
+        time, unit = spec.time and columns.time(spec.time), spec.unit and columns.key(spec.unit)
         if time and unit and time.key == unit.key:
             raise UsageError("--unit and --time are two different columns.")
         clusters = columns.keys(spec.clusters)
@@ -130,10 +130,23 @@ def _kinds(
         binary = shared.adoption
     if binary and binary.op == "column" and kinds.get(binary.value) == Kind.TEXT:
         kinds[binary.value] = Kind.BOOLEAN
-    alone = column_names(node for node in regressors if node.op == "column")
+    alone = column_names(filter(None, map(_alone, regressors)))
     return kinds, {
         name for name, kind in dataset.kinds(alone, alone).items() if kind != kinds[name]
     }
+
+
+def _alone(node: Node) -> Node | None:
+    """The column, if the term is only that, at this time or at another."""
+    if node.op in SHIFTS:
+        return _alone(node.args[0])
+    return node if node.op == "column" else None
+
+
+def _dated(node: Node) -> Node:
+    if node.op in SHIFTS:
+        return node._replace(args=(_dated(node.args[0]), node.args[1]))
+    return Node("date", (node,), text=node.text)
 
 
 def condition(text: str, columns: Columns) -> Node:
@@ -162,8 +175,8 @@ def _resolved(
     logged = []
 
     def factor(node: Node, log: bool) -> Factor:
-        if node.op == "column" and node.value in dates:
-            node = Node("date", (node,), text=node.text)
+        if (cell := _alone(node)) and cell.value in dates:
+            node = _dated(node)
         inner = node.args[0] if node.op == "C" else node
         kind = plan.kind(inner)
         if node.op == "C" or kind == Kind.TEXT or (kind == Kind.BOOLEAN and node.op == "column"):

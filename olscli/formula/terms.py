@@ -51,6 +51,15 @@ class Columns(NamedTuple):
         nodes = [part for node in self.each(texts) for part in operands(node, "+")]
         return [_key(node) for node in nodes]
 
+    def time(self, text: str) -> Node:
+        first, *rest = [part for node in self.each([text]) for part in operands(node, "^", ":")]
+        if rest and all(part.varies for part in rest):
+            raise UsageError(
+                "--time is one number or date. For months, write --time 'year*100 + month', and "
+                "for quarters --time 'year*10 + quarter'"
+            )
+        return self.read(text) if rest else first
+
     def key(self, text: str) -> Node:
         """For --unit, which is one label for each row."""
         first, *rest = nodes = self.keys([text])
@@ -117,7 +126,7 @@ def formula_of(spec: Spec, columns: Columns) -> Formula:
     if spec.log_y and y.op in LOG_UNITS:
         raise UsageError(f"{y.name} is already a logarithm. Leave out --log-y.")
     if spec.adoption and spec.unit and spec.time:
-        absorb = [columns.key(spec.unit), columns.read(spec.time), *absorb]
+        absorb = [columns.key(spec.unit), columns.time(spec.time), *absorb]
     terms = _terms(sides, columns, bool(spec.formula))
     if spec.intercept and () not in terms:
         raise UsageError("--model full has an intercept, but the formula leaves it out.")

@@ -115,7 +115,9 @@ def _settle_codes(dataset: Dataset, name: str, spread: _Spread, refuse: bool) ->
         f"missing value, since the other values run from {figure(low)} to {figure(high)}. "
         f"Add {options} to leave it out, or --no-default-na to keep it as a number."
     )
-    if below and refuse:
+    # Among profits from -40 to 90,000, -99 is not out of place.
+    ordinary = low < 0 and all(low - float(code) < (high - low) / 10 for code in below)
+    if below and refuse and not ordinary:
         raise DataError(message)
     return [Note(code="missing_code", message=message)]
 

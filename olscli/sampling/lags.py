@@ -130,11 +130,10 @@ class Rows:
         columns += [_row_numbers(stored.first_row, stored.size)] if "row" in wanted else []
         return pl.DataFrame(columns + ([lines_of(packed.ids)] if "line" in wanted else []))
 
-    def _match(self) -> Matches:
-        plan, spool, units = self._plan, Spool(share=0.1), Labels()
-        read = {
-            name for expression in self._panel.values() for name in expression.meta.root_names()
-        }
+    def _placed(self, units: Labels) -> tuple[Spool, Floats]:
+        """Each batch's times and units, as a block; and the distinct times."""
+        spool = Spool(share=0.1)
+        read = {name for part in self._panel.values() for name in part.meta.root_names()}
 
         def place(stored: _Stored) -> tuple[Handle, Floats]:
             columns = evaluated(self._frame(stored, read), self._panel)
@@ -147,16 +146,24 @@ class Rows:
             seen.append(found)
             if sum(map(len, seen[1:])) > len(seen[0]):
                 seen = [_distinct(*seen)]
-        times = _distinct(*seen)
-        seen.clear()
+        return spool, _distinct(*seen)
+
+    def _levels(self, units: Labels, placed: Spool) -> Ints:
+        """For each code of a unit, one that all its spellings share."""
+        plan = self._plan
+        if not (plan.unit and units.least):
+            return np.zeros(1, np.int32)
+        blocks = Stream[Block](placed).flat_map(lambda block: block.kept(block.codes[0] >= 0))
+        return levels_of(self._dataset, plan, parts_of(plan.unit), units.seen(), blocks, 0).of_code
+
+    def _match(self) -> Matches:
+        plan, units = self._plan, Labels()
+        spool, times = self._placed(units)
         assert plan.time is not None
         step = find_step(times, plan.time.name, plan.kind(plan.time) == Kind.DATE, plan.step)
         plan.step, ends = step.words, times[[0, -1]] if len(times) else np.zeros(2)
-        levels = np.zeros(1, np.int32)
-        if plan.unit and units.least:
-            placed = Stream[Block](spool).flat_map(lambda block: block.kept(block.codes[0] >= 0))
-            parts = parts_of(plan.unit)
-            levels = levels_of(self._dataset, plan, parts, units.seen(), placed, 0).of_code
+        del times  # A long series has as many as it has rows.
+        levels = self._levels(units, spool)
         sources = list(dict.fromkeys(source for source, _ in self._shifted.values()))
         wanted = [(sources.index(source), back) for source, back in self._shifted.values()]
         # Units lie so far apart that no lag reaches from one to another.
@@ -174,7 +181,6 @@ class Rows:
             keys[absent] = NO_KEY
             return keys, [self._as_numbers(frame[source]) for source in sources]
 
-        del times  # A long series has as many as it has rows.
         try:
             pairs = zip(self._stored, spool.handles, strict=True)
             return Matches([partial(keyed, *pair) for pair in pairs], wanted)

@@ -53,6 +53,8 @@ def test_formulas_get_advice(cli, typed, advice):
         ("y~a --vcov cluster", "--cluster COL"),
         ("y a b", "'y ~ a + b'"),
         ("y~lag(a) --time t --unit g,b", "--unit 'g^b'"),
+        ("y~lag(a) --time g^t", "year*100 + month"),
+        ("y~lag(a) --time g,t", "year*100 + month"),
         ("y~lag(a) --time t --unit T", "two different"),
         ("lag(y,0:2)~a --time t", "several terms"),
         ("y~a --time t --where lag(a,0:1)>0", "several terms"),
@@ -103,3 +105,18 @@ def test_time_may_serve_only_one_of_several_models(cli):
 
 def test_python_takes_a_pair_for_a_range(cli):
     assert olscli.fit(cli.write(ROWS), "y ~ a", lines=(5, None)).n == 9
+
+
+def test_the_lag_of_a_coded_date_is_in_days(cli):
+    rows = {"y": [0, 1, 2, 3, 4], "code": [20231230, 20231231, 20240101, 20240102, 20240103]}
+    assert cli.table(cli.fit(rows, "-f", "y ~ lag(code)", "--time=code"))[1, 0] == pytest.approx(1)
+
+
+def test_an_event_study_of_a_text_group_keeps_its_sign(cli):
+    """The treated gain 2 in the last period."""
+    rows = {"u": np.repeat(range(4), 3), "t": [1, 2, 3] * 4, "on": ["no"] * 6 + ["yes"] * 6}
+    rows["y"] = [1, 2, 3, 2, 3, 4, 5, 6, 9, 0, 1, 4]
+    found = cli.fit(rows, "-f", "y ~ on:C(t) | u + t", "--ref", "t=2")["coefficients"]
+    assert {name: c["estimate"] for name, c in found.items()} == pytest.approx(
+        {"on[yes]:t[1]": 0, "on[yes]:t[3]": 2}
+    )

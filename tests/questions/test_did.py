@@ -192,3 +192,11 @@ def test_other_ways_to_say_the_same_times(cli):
     assert cli.json(*model, "--time=start", "--cohort=day")["att"] == pytest.approx(expected)
     assert cli.json(*model, "--time=tens+ones", "--cohort=since")["att"] == pytest.approx(expected)
     assert "one period" in cli.refusal(*model, "--time=year", "--cohort=since", "--se=dk", status=2)
+
+
+def test_newey_west_for_each_unit(cli):
+    model = ["fit", cli.write(SHOPS.filter(pl.col("shop") <= 3)), "sales ~ lag(ads)", "--se=hac"]
+    each = cli.json(*model, "--time=year", "--unit=shop", "--by=shop")
+    cli.write(SHOPS.filter(pl.col("shop") == 2))
+    (second,) = (fit for fit in each if fit["group"]["shop"] == 2)
+    assert_allclose(cli.table(second), cli.table(cli.json(*model, "--time=year")))

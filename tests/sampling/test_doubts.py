@@ -146,3 +146,9 @@ def test_a_condition_does_not_miss_another_spelling(sample):
 def test_a_text_lost_to_the_encoding_points_to_it(sample):
     with pytest.raises(DataError, match="--encoding"):
         sample("g,x\nМосква,1\nКазань,2\n".encode("cp1251"), "x", where='g != "Казань"')
+
+
+def test_a_loss_among_losses_and_large_gains_is_a_number(cli):
+    fit = cli.fit({"x": [-99, -40, 12, 900, 5000], "y": [-198, -80, 24, 1800, 10000]})
+    assert (fit["n"], fit["coefficients"]["x"]["estimate"]) == (5, pytest.approx(2))
+    assert "missing_code" in [note["code"] for note in fit["notes"]]

@@ -8,6 +8,7 @@ from olscli.estimation.equation import Equation
 from olscli.estimation.model import Model
 from olscli.estimation.time_order import in_time_order
 from olscli.phrases import counted
+from olscli.reading.names import folded
 from olscli.sampling.sample import Sample
 from olscli.spec import Spec
 from olscli.stats import covariance
@@ -20,7 +21,7 @@ class NeweyWest(Errors, frozen=True):
     options = frozenset({"lags", "time"})
 
     def check(self, spec: Spec) -> None:
-        if spec.unit:
+        if spec.unit and folded(spec.unit) not in map(folded, spec.by):
             raise UsageError(
                 f"Newey-West errors are for one series. For a panel, use --cluster {spec.unit}, or "
                 "--se dk (Driscoll-Kraay) if shocks are shared across units."

@@ -9,7 +9,9 @@ from olscli.estimation.auxiliary import Regression, exclusions, variances
 from olscli.estimation.cautions import why_dropped
 from olscli.estimation.covariances.base import Caution, Variance
 from olscli.estimation.fit import Fit, Stages
+from olscli.estimation.model import Term
 from olscli.formula.terms import term_name
+from olscli.formula.variables import CELLS, lags_inside, parts
 from olscli.phrases import counted, listed
 from olscli.results import Note
 from olscli.results.instruments import WEAK_F
@@ -39,7 +41,7 @@ def instrumented(ols: Fit, instruments: Mask, sample: Sample) -> Fit:
         lone = lone | (endogenous & few[:, None])
         variance = variance._replace(covariance=variance.covariance._replace(lone=lone))
     equation = ols.equation._replace(solution=solution)
-    cautions = [*variance.cautions, *_cautions(stages, instruments)]
+    cautions = [*variance.cautions, *_cautions(stages, instruments), *_overlooked(ols)]
     sums = ols.sums._replace(
         explained=ols.sums.total - solution.ssr,
         residual=solution.ssr,
@@ -143,6 +145,28 @@ def _cautions(stages: Stages, instruments: Mask) -> Iterator[Caution]:
                 "large and the Anderson-Rubin set too small. Use fewer instruments.",
             ),
         )
+
+
+def _overlooked(ols: Fit) -> Iterator[Caution]:
+    """The square of an endogenous column is endogenous too, and so is its interaction."""
+
+    def cells(term: Term) -> set[object]:
+        return {part.key for f in term for part in parts(lags_inside(f.node)) if part.op in CELLS}
+
+    model = ols.model
+    sources = [found for term in model.endogenous if len(found := cells(term)) == 1]
+    for term in (*model.terms, *model.instruments):
+        if term not in model.endogenous and any(source <= cells(term) for source in sources):
+            message = (
+                f"{term_name(term)} is taken as exogenous, though it is made from an endogenous "
+                "column. Unless that is meant, "
+                + (
+                    "list it among the endogenous terms, with an instrument more."
+                    if term in model.terms
+                    else "leave it out of the instruments."
+                )
+            )
+            yield np.ones(len(ols.n), bool), Note("endogenous_function", message)
 
 
 def _weak(name: str, kind: str, advice: str) -> Note:

@@ -38,6 +38,8 @@ class Blocked:
         if len(model.keys) > 1:
             raise UsageError("--blocks takes one column. For each pair of two, write a^b.")
         ((self.name, self._slot),) = model.keys.items()
+        if self.name == treatment.name:
+            raise UsageError(f"{self.name} is the treatment. Each block must hold both arms.")
         self._key = key = sample.keys[self._slot]
         self._labels, self._control = sample.levels[treatment.slot].names(), control
         self._groups, arms = len(sample.singletons), len(self._labels)
@@ -133,7 +135,7 @@ class Blocked:
             found[int(group)] = (
                 f"{self.name} = {quoted(names[levels[block]])} has "
                 f"{counted(int(units[block, arm]), unit)} in the arm {quoted(self._labels[arm])}"
-                + f", and {counted(int(count) - 1, 'other block')} too few"
+                + f", and there are too few in {counted(int(count) - 1, 'other block')}"
                 * (int(count) > 1)
                 + ". Each arm needs one in every pair, or two in every larger block. Leave such "
                 "blocks out with --where, for the effect in the rest."

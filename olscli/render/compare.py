@@ -81,7 +81,7 @@ def side_by_side(
 def _titles(columns: int, forms: Sequence[Form | None], shape: Shape) -> Sequence[str]:
     if shape.titles and len(shape.titles) != columns:
         raise UsageError(
-            f"Give --title once for each column: there are {counted(len(shape.titles), 'title')} "
+            f"Give --title once for each column: you gave {counted(len(shape.titles), 'title')} "
             f"for {counted(columns, 'column')}."
         )
     named = column(forms, "form") or [None] * columns

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from olscli.phrases import figure, p_value
 
-_WHOLE_PART = re.compile(r"[(<\[{]*[-+]?[\d,]*\d|\(?n/a")
+_WHOLE_PART = re.compile(r"[(<\[{]*[-+]?[\d,]*\d(?![\d,]*[A-Za-df-z])|\(?n/a")  # not 2SLS
 _DIGITS = re.compile(r"<?-?\d[\d.]*(e[-+]\d+)?")
 _LARGE = 1e15  # From here on, a float has no decimals to show.
 _ZEROS = str.maketrans("123456789", "0" * 9)

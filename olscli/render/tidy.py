@@ -28,13 +28,14 @@ def fit_records(result: Any, shape: Shape, leading: Mapping[str, list[Any]] = {}
     if not leading and len(set(outcomes) - {None}) > 1:
         leading = {"y": outcomes}
     by = [(key, column(fits, "group", key)) for key in keys(fits, "group")]
-    terms = keys(fits, "coefficients")
+    terms, endogenous = keys(fits, "coefficients"), keys(fits, "first_stage")
     # Each spelling is given as a model of its own, so that all of a term's spellings are found.
     names = Names([([term], {}) for term in terms], shape, bool(first_fitted(fits).case_matters))
     if shape.labels and "y" in leading:
         leading = {**leading, "y": [y and names.label(y) for y in outcomes]}
     lines = [
         _line(partial(column, fits, "coefficients", term), row.label if shape.labels else term)
+        | ({"first_stage_f": column(fits, "first_stage", term, "f")} if term in endogenous else {})
         for row in names.rows()
         for term in row.names.values()
     ]

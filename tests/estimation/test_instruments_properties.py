@@ -237,3 +237,19 @@ def test_the_table(cli, instruments, shown):
     text = " ".join(cli.text("fit", DATA, "-f", f"y ~ x | d ~ {instruments}").split())
     for part in [*shown, "SST is not SSE + SSR", "d instrumented by"]:
         assert part in text
+
+
+@pytest.mark.parametrize(
+    ("formula", "noted"),
+    [
+        ("y ~ x + d^2 | d ~ z1", True),
+        ("y ~ x + d:x | d ~ z1", True),
+        ("y ~ x | d ~ z1 + I(d > 0)", True),
+        ("y ~ x | d + d:x ~ z1 + z1:x", False),
+        ("y ~ x + lag(d) | d ~ z1", False),
+        ("y ~ x | diff(d) ~ lag(d, 2)", False),
+    ],
+)
+def test_a_function_of_an_endogenous_column_gets_a_note(formula, noted):
+    keys = {"unit": "firm", "time": "year"} if "lag" in formula else {}
+    assert ("endogenous_function" in codes(olscli.fit(FRAME, formula, **keys))) == noted

@@ -94,7 +94,7 @@ def test_an_obvious_control_is_found(cli, labels, effect):
         ("0101", "--blocks g --x x", "Leave out --x"),
         ("0101", "--blocks g --weights y", "Leave out --weights"),
         ("0101", "--blocks g --cluster g", "varies within g"),
-        ("0011", "--blocks g", "g = '1' has 0 rows in the arm '1', and 1 other block"),
+        ("0011", "--blocks g", "g = '1' has 0 rows in the arm '1', and there are too few in 1"),
     ],
 )
 def test_refusals(cli, labels, options, words):
@@ -126,6 +126,11 @@ def test_clusters_and_blocks_match_estimatr(cli, any_batches, monkeypatch, desig
     monkeypatch.setattr("olscli.questions.blocked._BATCH_CELLS", 6)
     found = cli.json("ate", TRIAL, "--y", "y", "--treatment", *design.split())["ate"]
     assert_allclose(numbers(found), ESTIMATR[design], 1e-7)
+
+
+def test_the_treatment_is_no_block(cli, panel):
+    arguments = ["ate", panel, "--y", "y", "--treatment", "d", "--blocks", "d"]
+    assert "d is the treatment" in cli.refusal(*arguments, status=2)
 
 
 def test_pairs_are_the_paired_t_test(cli):

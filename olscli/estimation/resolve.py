@@ -123,6 +123,8 @@ def _kinds(
     """What each column holds; and those that are dates only when alone, as 20240131 is."""
     regressors = [node for f in formulas for term in (*f.terms, *f.endogenous) for node in term]
     nodes = [node for f in formulas for term in ((f.y,), f.absorb, *f.instruments) for node in term]
+    if spec.adoption and spec.adoption.by_cohort and shared.adoption and shared.time:
+        _allow_zero(dataset, shared.adoption, shared.time)
     kinds = dataset.kinds(column_names([*nodes, *regressors, *shared.nodes]))
     # An experiment's outcome, or a treatment, may be yes or no.
     binary = formulas[0].y if spec.treatment else None
@@ -134,6 +136,12 @@ def _kinds(
     return kinds, {
         name for name, kind in dataset.kinds(alone, alone).items() if kind != kinds[name]
     }
+
+
+def _allow_zero(dataset: Dataset, cohort: Node, time: Node) -> None:
+    """Among dates, a cohort of 0 is never treated, as an empty one is."""
+    if cohort.op == time.op == "column" and Kind.DATE in dataset.kinds([time.value]).values():
+        dataset.mark_missing(cohort.value, "0")
 
 
 def _alone(node: Node) -> Node | None:

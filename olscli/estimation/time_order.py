@@ -33,6 +33,6 @@ def in_time_order(model: Model, sample: Sample) -> tuple[Stream[Block], dict[int
                 int(group[row]),
                 f"{sample.dataset.place(block.ids[row])}: this row repeats a value of "
                 f"{model.spec.time}, so the rows have no one order in time. For a panel, use "
-                "--cluster or --se dk; check takes --unit.",
+                "--cluster or --se dk.",
             )
     return blocks, failures

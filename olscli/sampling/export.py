@@ -137,6 +137,10 @@ def _typed(
         headings.append(_free(name or "unnamed", headings.__contains__))
     candidates = set(headings) if dataset.first.table.untyped else set()
 
+    # Columns that start with fractions are quicker parsed as numbers than as text and then cast.
+    head = dataset.first.head([name for name in dataset.names.unique if name in candidates])
+    decimals = [column.name for column in head if _has_fractions(column.cells)]
+
     def work(spool: Spool, batch: Batch) -> tuple[Handle, pl.DataFrame]:
         frame = _frame(batch, extend).rename(lambda at: headings[int(at)])
         typed = (
@@ -146,7 +150,9 @@ def _typed(
         return spool.store([Packed.of(cells) for cells in frame]), frame.clear()
 
     while True:
-        handles, kinds = zip(*dataset.map(fields, partial(work, Spool()), whole=True), strict=True)
+        parsed = [name for name in decimals if name in candidates]
+        batches = dataset.map(fields, partial(work, Spool()), whole=True, decimals=parsed)
+        handles, kinds = zip(*batches, strict=True)
         schema = pl.concat(kinds, how="vertical_relaxed").schema
         mixed = {
             n
@@ -172,6 +178,11 @@ def _as_numbers(cells: pl.Series, mark: str, missing: Missing) -> pl.Series:
     if any((some != some.floor()).any() for some in (values.head(20), values)):
         return values
     return cells if _are_codes(cells) or (values.abs() > 2**53).any() else values
+
+
+def _has_fractions(cells: pl.Series) -> bool:
+    values = cells.head(20).cast(pl.Float64, strict=False)
+    return (values != values.floor()).any()
 
 
 def _integers(cells: pl.Series) -> pl.Series | None:

@@ -200,3 +200,13 @@ def test_newey_west_for_each_unit(cli):
     cli.write(SHOPS.filter(pl.col("shop") == 2))
     (second,) = (fit for fit in each if fit["group"]["shop"] == 2)
     assert_allclose(cli.table(second), cli.table(cli.json(*model, "--time=year")))
+
+
+@pytest.mark.parametrize("spelling", ["{}Q1", "{}-06-30", "{}m3"])
+def test_zero_among_dated_cohorts_is_never(cli, any_batches, spelling):
+    expected = cli.json("did", cli.write(SHOPS), *DID, "--cohort=since")
+    dated = (pl.format(spelling, name).fill_null("0").alias(name) for name in ("year", "since"))
+    found = cli.json(
+        "did", cli.write(SHOPS.with_columns(dated).sort("since")), *DID, "--cohort=since"
+    )
+    assert (found["units"], found["att"]) == (expected["units"], pytest.approx(expected["att"]))

@@ -3,6 +3,7 @@
 import io
 import json
 
+import polars as pl
 import pytest
 
 from olscli.reading.dataset import Dataset
@@ -52,3 +53,12 @@ def test_rows_keep_their_own_text(cli, any_batches, separator, mark, end, label)
     assert [own for own, _, _ in found] == [separator.join(row) for row in rows]
     fitted = [float(value.replace(mark, ".")) for _, value, _ in found[1:]]
     assert fitted == pytest.approx(range(1, 1401, 2))
+
+
+def test_decimals_keep_their_spelling_if_text_comes_later(cli, small_batches):
+    rows = [f"{i % 7}.5,{i},1.50,{i}.25" for i in range(2000)]
+    cli.write("\n".join(["y,x,late,clean", *rows, "1.5,1,soon,NA", ""]))
+    cli.text("predict", "d.csv", "y ~ x", "-o", "out.parquet")
+    found = pl.read_parquet("out.parquet")
+    assert found["late"].to_list() == ["1.50"] * 2000 + ["soon"]
+    assert found["clean"].to_list() == [i + 0.25 for i in range(2000)] + [None]

@@ -142,6 +142,9 @@ def formula_of(spec: Spec, columns: Columns) -> Formula:
     if spec.treatment:
         terms.insert(0, (call("C", columns.read(spec.treatment)),))
     y = call("log", y) if spec.log_y else y
+    # Every x is its own instrument already, as the d of z*d may be.
+    exogenous = set(map(term_key, terms))
+    outside = [term for term in outside if term_key(term) not in exogenous]
     _check_roles({"y": [(y,)], "an x": terms, "endogenous": inside, "an instrument": outside})
     return Formula(y, terms, intercept, once_each(absorb), inside, outside)
 

@@ -120,3 +120,10 @@ def test_an_event_study_of_a_text_group_keeps_its_sign(cli):
     assert {name: c["estimate"] for name, c in found.items()} == pytest.approx(
         {"on[yes]:t[1]": 0, "on[yes]:t[3]": 2}
     )
+
+
+def test_an_x_may_be_repeated_among_the_instruments(cli):
+    x, z = (np.c_[np.ones(12), ROWS["a"], ROWS[last]] for last in "bt")
+    found = cli.table(cli.fit(ROWS, "-f", "y ~ a | b ~ a + t"))[:, 0]
+    assert found == pytest.approx(np.linalg.solve(z.T @ x, z.T @ ROWS["y"]))
+    assert "0 instruments" in cli("fit", "d.csv", "y ~ a | b ~ a").err

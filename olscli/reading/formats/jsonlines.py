@@ -17,7 +17,7 @@ from olscli.reading.formats.objects import column_of
 from olscli.reading.sources import Source
 from olscli.reading.table import Cells, Piece, RowIds, Table, check_width
 
-CHUNK_BYTES = 4 << 20
+CHUNK_BYTES = 2 << 20
 _BOM = b"\xef\xbb\xbf"
 
 Lines = tuple[int | None, int | None] | None
@@ -34,7 +34,7 @@ class JsonLines(Table):
         self._from, self._to = lines or (None, None)
         self.columns = []
         known = self._decoder([], strict=True)
-        for text, first_id in self._chunks(CHUNK_BYTES):
+        for text, first_id in self._chunks(1 << 16):  # What is decoded then stays in the cache.
             try:
                 _decoded(known, text)
             except (msgspec.DecodeError, UnicodeError):
@@ -54,16 +54,16 @@ class JsonLines(Table):
 
     def _chunks(self, size: int) -> Iterator[tuple[bytes, int]]:
         """Whole lines, with the id of the first."""
-        line, wanted = 1, min(size, 1 << 16)  # The first is small, as its keys are all new.
+        line = 1
         with self.source.reading():
             stream = self._reopen()
-            while text := stream.read(wanted) + (end := stream.readline(limits.LINE_BYTES)):
+            while text := stream.read(size) + (end := stream.readline(limits.LINE_BYTES)):
                 if len(end) == limits.LINE_BYTES:
                     raise DataError(
                         f"{self.source.name} has a line past the limit of "
                         f"{limits.LINE_BYTES >> 20} MB. JSON Lines has one object on each line."
                     )
-                first, line, wanted = line, line + text.count(b"\n"), size
+                first, line = line, line + _line_ends(text)
                 if self._from or self._to:
                     start = max((self._from or 1) - first, 0)
                     stop = self._to and self._to - first + 1
@@ -101,7 +101,7 @@ class JsonLines(Table):
 
     def _parse(self, text: bytes, first_id: int, positions: list[int], *_: object) -> Cells:
         keys = [self.columns[at] for at in positions]
-        count = text.count(b"\n", 0, -1) + 1
+        count = _line_ends(text) + (not text.endswith(b"\n"))
         try:
             records = _decoded(self._decoder(keys), text)
         except (msgspec.DecodeError, UnicodeError):
@@ -115,6 +115,10 @@ class JsonLines(Table):
             records = list(self._slowly(text, first_id))
             values = [[record.get(key) for record in records] for key in keys]
         return cells_of(positions, list(map(column_of, values)), ids)
+
+
+def _line_ends(text: bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
 
 
 def _is_plain(key: str) -> bool:

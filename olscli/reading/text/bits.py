@@ -8,7 +8,7 @@ from olscli.stats.arrays import Ints, Mask
 Bytes = NDArray[np.uint8]
 Bits = NDArray[np.uint64]
 
-_STRIDE = 1 << 20
+_STRIDE = 1 << 19
 _ONE = np.uint64(1)
 
 

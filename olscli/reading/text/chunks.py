@@ -105,7 +105,7 @@ class Text:
             text = file.read(end - file.tell())
         if not (start and text.startswith(b"\n")):  # The data starts on the first line.
             text = b"\n" + text[bool(start) :]
-        return decoding.without_lone_returns(text)
+        return text
 
     def _cut(self, blocks: Iterator[bytes]) -> Iterator[Chunk]:
         held = b"\n"

@@ -61,8 +61,8 @@ class Pass:
             try:
                 text = chunk.read()
                 progress.advance(len(text))
-                ended = text.endswith(b"\n")
-                text = text if ended else text + b"\n"
+                ended = text.endswith((b"\n", b"\r"))
+                text = text if text.endswith(b"\n") else text + b"\n"
                 layout = scan(text, self._separator)
             finally:
                 if before:

@@ -11,6 +11,7 @@ import numpy as np
 
 from olscli.reading.text import bits
 from olscli.reading.text.bits import Bits, Bytes
+from olscli.reading.text.decoding import without_lone_returns
 from olscli.reading.text.tidying import (
     CR,
     LF,
@@ -32,7 +33,7 @@ class Layout(NamedTuple):
     quoted: bool
     ends: Ints  # of each record, after the opening line end
     fields: Ints
-    initials: Bytes  # each record's first byte
+    initials: Bytes  # each record's first byte, after any opening quote
     lines: Ints  # of each record from 0, and then of the next one
     rest: bytes  # a line end, and the start of a record whose quote is still open
     stray: int | None  # the line of a quote that closes in the middle of a cell
@@ -42,8 +43,9 @@ class Layout(NamedTuple):
         return self.text[self.ends[index] + 1 : self.ends[index + 1]]
 
     def starting_with(self, prefix: bytes) -> Ints:
-        text, found = np.frombuffer(self.text, np.uint8), np.flatnonzero(self.initials == prefix[0])
-        for offset, byte in enumerate(prefix[1:], 2):
+        initial = (prefix.removeprefix(b'"') or prefix)[0]
+        text, found = np.frombuffer(self.text, np.uint8), np.flatnonzero(self.initials == initial)
+        for offset, byte in enumerate(prefix, 1):
             if not len(found):
                 break
             found = found[text.take(self.ends[found] + offset, mode="clip") == byte]
@@ -84,17 +86,20 @@ class Layout(NamedTuple):
 def scan(text: bytes, gap: str) -> Layout:
     """The whole records in some lines."""
     if gap in (" ", "  "):
-        text, gap = single_spaced(text, gap), " \t"[len(gap) - 1]
-    separator, stray = ord(gap), None
-    array, quoted = np.frombuffer(text, np.uint8), b'"' in text
-    newlines, separators, *quotes = bits.find(array, LF, separator, *[QUOTE] * quoted)
+        text, gap = single_spaced(without_lone_returns(text), gap), " \t"[len(gap) - 1]
+    return _scan(text, ord(gap))
+
+
+def _scan(text: bytes, separator: int, stray: int | None = None, tidied: bool = False) -> Layout:
+    array, quoted, crlf = np.frombuffer(text, np.uint8), b'"' in text, b"\r" in text
+    newlines, separators, *found = bits.find(array, LF, separator, *[QUOTE] * quoted, *[CR] * crlf)
+    if crlf and (found[-1] & ~bits.earlier(newlines)).any():
+        return _scan(without_lone_returns(text), separator)
     if quoted:
-        inside = bits.between(quotes[0])
-        if not _is_strict(quotes[0], inside, separators | newlines, text):
+        inside, edges = bits.between(found[0]), separators | newlines | found[-1]
+        if not (tidied or _is_strict(found[0], inside, edges)):
             text, stray = strictly_quoted(array, separator)
-            array = np.frombuffer(text, np.uint8)
-            newlines, separators, *quotes = bits.find(array, LF, separator, QUOTE)
-            inside = bits.between(quotes[0])
+            return _scan(text, separator, stray, tidied=True)
     ends = bits.positions(newlines)
     lines, rest, in_lines = np.arange(len(ends)), b"\n", None
     if quoted:
@@ -105,18 +110,18 @@ def scan(text: bytes, gap: str) -> Layout:
             text, rest = text[: ends[-1] + 1], text[ends[-1] :]
         separators &= ~inside
     fields, initials = np.diff(bits.count_before(separators, ends)) + 1, array[1:].take(ends[:-1])
+    if quoted:
+        initials = array[1:].take(ends[:-1] + (initials == QUOTE))
     rowlike = ends[:0] if in_lines is None else _rowlike(in_lines, lines, fields)
     return Layout(
         text, separator, separators, quoted, ends, fields, initials, lines, rest, stray, rowlike
     )
 
 
-def _is_strict(quotes: Bits, inside: Bits, edges: Bits, text: bytes) -> bool:
+def _is_strict(quotes: Bits, inside: Bits, edges: Bits) -> bool:
     """Whether every quote stands at the edge of a cell, or beside another."""
     edges |= quotes
-    loose = bits.positions(quotes & ~inside & ~bits.earlier(edges))
-    closed = (np.frombuffer(text, np.uint8).take(loose + 1) == CR).all()
-    return bool(closed) and not (quotes & inside & ~bits.later(edges)).any()
+    return not (quotes & (inside & ~bits.later(edges) | ~inside & ~bits.earlier(edges))).any()
 
 
 def _rowlike(separators: Ints, lines: Ints, fields: Ints) -> Ints:

@@ -202,8 +202,6 @@ class Converter:
             padded = (cells < "1").sum() != (whole <= 0).sum()
             if whole.null_count() == cells.null_count() and not padded:
                 return whole
-        if cells.dtype == pl.String and cells.str.ends_with("\0").any():  # padding, from C
-            cells = cells.str.strip_chars_end("\0")
         labels = self.missing.removed(name, cells, text=kind == Kind.TEXT)
         if interpreted:
             self._note_labels(column, kind, labels)
@@ -217,11 +215,13 @@ class Converter:
             gone = labels.is_null() & ~spelt.is_in(["", *self.missing.tokens(column.name)])
             self._note_first(question, "NA", column, gone & (spelt == "NA"))
             self._note_first(question, "mark", column, gone & (spelt != "NA"))
-        present = labels.drop_nulls()
-        glimpse = present.gather_every(len(present) // _GLIMPSE + 1).to_list()
+        present = labels.drop_nulls() if labels.has_nulls() else labels
+        step = len(present) // _GLIMPSE + 1
+        glimpse = present.gather_every(step).to_list() if step > 8 else present.to_list()[::step]
         if code := next(filter(re.compile(CODE).match, glimpse), None):
             self.clues.add(question, "code", Cell(0, column.name, code))
-        numeric = 2 * sum(map(numbers.looks_like_number, glimpse)) >= len(glimpse)
+        found = set(filter(numbers.looks_like_number, set(glimpse)))
+        numeric = 2 * sum(map(found.__contains__, glimpse)) >= len(glimpse)
         if glimpse and numeric != (kind == Kind.NUMBER):
             self.clues.add(question, "surprise", Cell(0, column.name, glimpse[0]))
 

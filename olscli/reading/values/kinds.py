@@ -69,13 +69,13 @@ def kind_of(
     if kind := stored_kind(cells.dtype):
         return kind
     cells = cells.cast(pl.String)
-    absent = cells.null_count()
-    if not date_format and len(cells) > absent == numbers.plain(cells, ".").null_count():
-        return Kind.NUMBER
     first = cells[0] if len(cells) else None
     wordy = first and not date_format and first[0].isalpha() and not missing.is_one(name, first)
     if wordy and not cells.str.contains(r"(?i)\d|true|false").any():
         return Kind.TEXT
+    absent = cells.null_count()
+    if not date_format and len(cells) > absent == numbers.plain(cells, ".").null_count():
+        return Kind.NUMBER
     cells = missing.removed(name, cells)
     telling = (cells.str.strip_chars("-–—") != "").fill_null(False)  # A dash says nothing.
     telling = telling if telling.any() else cells.is_not_null()

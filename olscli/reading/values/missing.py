@@ -11,6 +11,7 @@ from olscli.spec import Reading
 MARKS = (
     r"(?i)^(n/?a|n\.a\.|na[nt]|null|none|<na>|\\N|\.{1,3}|\.[a-z]|\?|\*+|#[a-z/0]+[!?]|#n/a|#nv)$"
 )
+_FEW_CELLS = 500
 
 
 class Missing:
@@ -27,7 +28,16 @@ class Missing:
 
     def removed(self, name: str, cells: pl.Series, text: bool = False) -> pl.Series:
         """Trimmed cells, with null for missing values. Fewer marks count in `text`."""
-        cells = cells.cast(pl.String).str.strip_chars()
+        cells = cells.cast(pl.String)
+        # Thousands of short columns would spend their time in starting polars' queries.
+        if len(cells) <= _FEW_CELLS and not any(
+            cell is not None and (cell != cell.strip().rstrip("\0") or self.is_one(name, cell))
+            for cell in set(cells.to_list())
+        ):
+            return cells
+        cells = cells.str.strip_chars()
+        if cells.str.ends_with("\0").any():  # padding, as C leaves it
+            cells = cells.str.strip_chars_end("\0").str.strip_chars()
         missing = cells == ""
         if tokens := self.tokens(name):
             missing |= cells.is_in(tokens)

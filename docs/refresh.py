@@ -83,7 +83,8 @@ def reference() -> str:
 
 def _table(options: dict[str, Option]) -> list[str]:
     rows = [
-        f"| `{', '.join(filter(None, (flag(name), o.short)))}{f' {o.metavar}' * bool(o.metavar)}` | "
+        f"| `{', '.join(filter(None, (flag(name), o.short)))}"
+        + f"{f' {o.metavar}' * bool(o.metavar)}` | "
         + re.sub(r"[|*\\]", r"\\\g<0>", o.help)
         + " |"
         for name, o in options.items()

@@ -44,7 +44,7 @@ def main() -> None:
 
 
 def _tune_malloc() -> None:
-    """glibc keeps spare memory for each thread, yet hands large blocks back to be faulted in anew."""
+    """glibc keeps spare memory for each thread, yet hands back large blocks that we soon need."""
     if sys.platform == "linux":
         import ctypes
 

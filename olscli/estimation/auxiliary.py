@@ -9,7 +9,6 @@ import numpy as np
 from olscli.estimation.covariances.base import Variance
 from olscli.estimation.effects import nested_levels
 from olscli.estimation.fit import Fit
-from olscli.estimation.meat import whitened
 from olscli.sampling.blocks import Block
 from olscli.sampling.keys import Key
 from olscli.sampling.sample import Sample
@@ -44,7 +43,7 @@ def variances(fit: Fit, regressions: Sequence[Regression], sample: Sample) -> li
     )
     return [
         fit.variance._replace(
-            covariance=covariance.clustered(whitened(each), meat, count, each.n, each.k - nested)
+            covariance=covariance.clustered(each.solution, meat, count, each.n, each.k - nested)
         )
         for each, meat in zip(equations, meats, strict=True)
     ]

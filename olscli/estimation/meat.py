@@ -20,7 +20,6 @@ from olscli.stats.arrays import Floats, Ints, Mask, distinct, ratio, sandwich, s
 from olscli.stats.crossing import Crossing
 from olscli.stats.moments import products
 from olscli.stats.rows import Rows
-from olscli.stats.solve import Solution
 from olscli.stats.stream import Stream
 
 # The most sums that one pass holds, as a dense table and as a sparse one.
@@ -177,8 +176,3 @@ def _sparse_meat(scores: _Scores, blocks: Stream[Block], slot: int, some: slice)
         return sparse.gram(sums)
     parts = slices(count, _ENTRIES // 2 // width)
     return reduce(np.add, (sparse.gram(sums[part] - residuals[part] @ means) for part in parts))
-
-
-def whitened(equation: Equation) -> Solution:
-    """The solution, marked as one whose meat needs no more whitening."""
-    return equation.solution._replace(delicate=True)

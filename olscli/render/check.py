@@ -3,8 +3,8 @@
 import re
 
 from olscli.phrases import figure, p_value
-from olscli.render.document import Document, Heading, Paragraph, Records, Table
 from olscli.render.account import details
+from olscli.render.document import Document, Heading, Paragraph, Records, Table
 from olscli.render.fit import equation
 from olscli.render.numbers import fixed, significant
 from olscli.results.check import Checkup

@@ -80,16 +80,15 @@ def scores(rows: Rows, solution: Solution, kind: str = "hc0", hat: Floats | None
     return rows.scaled(residual)._replace(weights=None)
 
 
-def from_meat(solution: Solution, meat: Floats, correction: Floats | float, df: Ints) -> Covariance:
-    """The sandwich around Σ ss', where each s is a score or a sum of scores."""
-    middle = meat if solution.delicate else sandwich(solution.whitener, meat)
-    return from_whitened(solution, middle, correction, df)
+def whitened(solution: Solution, meat: Floats) -> Floats:
+    """Σ ss' in the whitened basis, where each s is one of the `scores` or a sum of them."""
+    return meat if solution.delicate else sandwich(solution.whitener, meat)
 
 
 def from_whitened(
     solution: Solution, middle: Floats, correction: Floats | float, df: Ints
 ) -> Covariance:
-    """The same, from scores that are already whitened."""
+    """The sandwich around a whitened Σ ss'."""
     # A perfect fit leaves only rounding in its residuals.
     scale = np.where(df > 0, correction * (solution.ssr > 0), np.nan)
     middle = middle * scale[:, None, None]
@@ -98,12 +97,12 @@ def from_whitened(
 
 
 def heteroskedastic(solution: Solution, meat: Floats, kind: str, n: Ints, df: Ints) -> Covariance:
-    return from_meat(solution, meat, ratio(n, df) if kind == "hc1" else 1.0, df)
+    return from_whitened(solution, meat, ratio(n, df) if kind == "hc1" else 1.0, df)
 
 
 def clustered(solution: Solution, meat: Floats, clusters: Ints, n: Ints, k: Ints) -> Covariance:
     correction = ratio(clusters, clusters - 1) * ratio(n - 1, n - k)
-    return from_meat(solution, meat, correction, clusters - 1)
+    return from_whitened(solution, meat, correction, clusters - 1)
 
 
 def made_positive(solution: Solution, covariance: Covariance) -> tuple[Covariance, Mask]:

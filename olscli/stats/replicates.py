@@ -66,7 +66,7 @@ def _covariance(rows: Rows, solution: Solution, se: str) -> Covariance:
         return covariance.classical(solution, df)
     rows = rows.minus(solution.anchor)
     hat = covariance.leverage(rows, solution) if se in ("hc2", "hc3") else None
-    meat = covariance.scores(rows, solution, se, hat).gram()
+    meat = covariance.whitened(solution, covariance.scores(rows, solution, se, hat).gram())
     return covariance.heteroskedastic(solution, meat, se, n, df)
 
 

@@ -97,7 +97,7 @@ MUST_WORK = {
     "--cluster town --se cr2": "",
     "--cluster town --se cr3": "",
     "--se hac": "did",
-    "--se dk --time year": "",
+    "--se dk --time year": "did",
     "--x lag(ads) --unit shop --time year": "",
     "--endog cost --instrument rent": "check ate did",
 }

@@ -173,7 +173,8 @@ def test_a_perfect_first_stage_is_least_squares():
     fit, ols = olscli.fit(FRAME, "y ~ x | d ~ I(2*d + x)"), olscli.fit(FRAME, "y ~ x + d")
     assert_same(fit, ols, ["coefficients"])
     assert_allclose(fit.anderson_rubin, [(fit.ols["d"].ci_low, fit.ols["d"].ci_high)])
-    assert math.isnan(fit.endogeneity.f) and not fit.notes
+    assert math.isnan(fit.endogeneity.f)
+    assert [note.code for note in fit.notes] == ["endogenous_function"]
 
 
 def test_terms_whose_sum_is_an_instrument_count_once_in_wu_hausman():

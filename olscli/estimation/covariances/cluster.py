@@ -5,7 +5,7 @@ import numpy as np
 from olscli.estimation.covariances.base import Errors, Variance
 from olscli.estimation.effects import nested_levels
 from olscli.estimation.equation import Equation
-from olscli.estimation.meat import cluster_meat, crossed_meat, whitened
+from olscli.estimation.meat import cluster_meat, crossed_meat
 from olscli.estimation.model import Model
 from olscli.results import Note
 from olscli.sampling.blocks import Block
@@ -27,7 +27,7 @@ class Clustered(Errors, frozen=True):
         nested = nested_levels(sample.blocks, equation.effects, ways) if equation.effects else 0
         meat, fewest = _meat(equation, sample.blocks, ways), np.min(counts, axis=0)
         found = covariance.clustered(
-            whitened(equation), meat, fewest, equation.n, equation.k - nested
+            equation.solution, meat, fewest, equation.n, equation.k - nested
         )
         cautions = []
         if len(ways) == 2:

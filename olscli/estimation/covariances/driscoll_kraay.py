@@ -50,6 +50,7 @@ class DriscollKraay(Errors, frozen=True):
         short = lags >= np.where(count > 1, count, 0)
         series = Rows.of(sums, period.group, groups)
         meat = bartlett_meat([series], equation.shape, lags * ~short)
+        meat = covariance.whitened(equation.solution, meat)
         found = covariance.clustered(equation.solution, meat, count, equation.n, equation.k)
         few = f"With fewer than {FEW_PERIODS} periods, Driscoll-Kraay errors may be too small."
         failures = {

@@ -5,7 +5,7 @@ import numpy as np
 from olscli.errors import UsageError
 from olscli.estimation.covariances.base import Errors, Variance
 from olscli.estimation.equation import Equation
-from olscli.estimation.meat import Factor, row_meat, whitened
+from olscli.estimation.meat import Factor, row_meat
 from olscli.estimation.model import Model
 from olscli.sampling.blocks import Block
 from olscli.sampling.sample import Sample
@@ -44,7 +44,7 @@ class Heteroskedastic(Errors, frozen=True):
                 for group, row in _first_undefined(equation, sample.blocks, factor).items()
                 if df[group] > 0
             }
-        found = covariance.heteroskedastic(whitened(equation), meat, kind, equation.n, df)
+        found = covariance.heteroskedastic(equation.solution, meat, kind, equation.n, df)
         return Variance(found, failures=failures)
 
 

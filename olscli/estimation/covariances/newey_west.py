@@ -46,5 +46,6 @@ class NeweyWest(Errors, frozen=True):
             lambda block: covariance.scores(equation.rows(block), equation.solution)
         )
         meat = bartlett_meat(scores, equation.shape, lags * fitted)
+        meat = covariance.whitened(equation.solution, meat)
         found = covariance.heteroskedastic(equation.solution, meat, "hc1", n, equation.df)
         return Variance(found, lags, failures=failures)

@@ -69,6 +69,13 @@ class Dataset:
             except Misfit as error:
                 if not dataset._guesses.reconsider([error.column]):
                     raise
+            except DataError as error:
+                if len(sources) == 1 or "--lines" not in str(error):
+                    raise
+                raise DataError(
+                    f"{error} (That applies to every file, so unless they are laid out alike, "
+                    "edit this one instead.)"
+                ) from None
 
     @property
     def name(self) -> str:

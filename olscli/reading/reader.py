@@ -153,14 +153,15 @@ class Reader:
 
     def _decimal(self, names: Sequence[str]) -> Choice:
         """What the first rows show in these columns or, as a guess, in the others."""
-        if shown := self.mark_shown(self._head_aside(names)):
+        if shown := self.mark_shown(used := self._head_aside(names)):
             return Choice(shown)
         others = self._head_aside(self.names.distinct[: len(self.table.columns)][:_COLUMNS_ASKED])
         if shown := self.mark_shown([c for c in others if self._holds_numbers(c)]):
             return Choice(shown, settled=False, trusted=".,")
         if self.table.separator == ";":
             return Choice(",", settled=False)
-        return Choice(".", settled=False, trusted=".")
+        doubt = self.table.separator != "," and any(numbers.may_be_grouped(c.cells) for c in used)
+        return Choice(".", settled=False, trusted="" if doubt else ".")
 
     def _holds_numbers(self, column: Column) -> bool:
         kind = kind_of(column.name, column.cells, self.missing, self.reading.date_format)

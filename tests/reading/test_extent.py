@@ -72,6 +72,8 @@ DATA = {
     "a label with a hash": NAMED.replace("c,", "#3,"),
     "a firm named Total": NAMED.replace("e,", "Total Parts Ltd,"),
     "a firm named after Total": NAMED.replace("e,", "Elf Total,"),
+    "a title that starts like a note": NAMED.replace("e,", "Source: Code,"),
+    "a first row of answers": "y,x,p,q,r\n2,1,ND,<1,x\n" + ROWS[4:].replace("\n", ",1,2,3\n"),
     "a man named Max": NAMED.replace("e,", "Max,"),
     "Total as a level": NAMED.replace("b,", "Total,").replace("e,", "Total,"),
     "Total as the last level": NAMED.replace("d,", "Total,").replace("e,", "Total,"),
@@ -132,6 +134,11 @@ def test_the_other_advice_is_right_too(cli):
 def test_names_in_a_second_table_are_pointed_to(cli):
     text = "a,b,c\n" + "1,2,3\n" * 9 + "\n" + CLEAN
     assert slope(cli.fit(text, *advised(cli.refusal("fit", cli.write(text), *XY))[0])) == (5, 1)
+
+
+def test_advice_about_lines_warns_of_other_files(cli):
+    files = cli.write(NAMED + "Total,6,6\n", "a.csv"), cli.write(NAMED + "f,1,1\n" * 9, "b.csv")
+    assert "applies to every file" in cli.refusal("fit", *files, *XY)
 
 
 def test_a_rounded_mean_is_a_mean(cli):

@@ -43,3 +43,14 @@ def test_a_label_padded_with_nul(cli):
 def test_fortran_exponents(cli):
     fit = cli.fit("y x\n1 0.1D+01\n2 20.0D-01\n30 0.3D+02\n")
     assert fit["coefficients"]["x"]["estimate"] == pytest.approx(1)
+
+
+def test_points_that_may_stand_between_thousands(cli):
+    text = "y\tx\n1\t998\n2\t999\n3\t1.000\n4\t1.001\n"
+    assert "--thousands ." in cli.refusal("fit", cli.write(text), "y ~ x")
+    assert cli.fit(text, "--thousands", ".")["coefficients"]["x"]["estimate"] == pytest.approx(1)
+
+
+def test_a_lone_return_ends_a_line_anywhere(cli, any_batches):
+    fit = cli.fit('"y","x"\r\n' + '"1","1"\r\n"2","2"\r\n' * 900 + '"3","3"\r"4","4"\r')
+    assert (fit["n"], fit["coefficients"]["x"]["estimate"]) == (1802, pytest.approx(1))

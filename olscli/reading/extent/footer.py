@@ -82,13 +82,13 @@ def _may_be_note(row: Row, width: int) -> bool:
 
 def _is_data(row: Row, last: Row | None, width: int) -> bool:
     """A label with empty cells beside it is data, unless something sets it apart."""
-    if _NOTE.match(row.filled[0]):
-        return False
+    if _NOTE.match(row.filled[0]):  # A film may be called Source: Code.
+        ours, theirs = (list(map(looks_like_number, r.cells)) for r in (row, last or row))
+        return bool(last and last.end == row.line and ours == theirs and sum(ours) > 1)
     if last is None:
         return True
     labelled = last.end == row.line and not looks_like_number(last.cells[0])
     if labelled and len(row.cells) >= width and len(row.cells[0]) < 50:
         return True
-    return (
-        not last.has_number and len(row.cells) >= width
-    )  # In a table of text, only wording tells.
+    # In a table of text, only wording tells.
+    return not last.has_number and len(row.cells) >= width

@@ -66,7 +66,8 @@ class LaidOut(Table):
 
     def check_start(self) -> None:
         rows = self._top
-        if self.header.row and len(rows) > 1 and self.shape.is_heading(rows[0]):
+        units = self.header.row and len(rows) > 1 and self.shape.is_heading(rows[0])
+        if units and rows[0].line != self.first_line:
             data = next((row for row in rows if not self.shape.is_heading(row)), rows[-1])
             raise DataError(
                 f"{self.place(rows[0].line)}: {quoted(self.shape.strays(rows[0])[0])} stands above "

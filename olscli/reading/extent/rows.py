@@ -66,7 +66,9 @@ class Shape(NamedTuple):
         return bool(self.numbers(row)) and not self.strays(row)
 
     def is_heading(self, row: Row) -> bool:
-        return len(self.strays(row)) > len(self.numbers(row))
+        """Mostly words where numbers belong. Beside several values, those are answers like ND."""
+        numbers = self.numbers(row)
+        return len(self.strays(row)) > len(numbers) and (len(numbers) < 2 or are_years(numbers))
 
     def is_title(self, row: Row) -> bool:
         return self.width > 1 and len(row.filled) == 1 and row.has_word

@@ -64,6 +64,11 @@ def looks_like_number(cell: str) -> bool:
     return _LOOKS.fullmatch(cell) is not None
 
 
+def may_be_grouped(cells: pl.Series) -> bool:
+    """Whether 1.002 stands beside 998, as thousands would and decimals seldom do."""
+    return cells.dtype == pl.String and cells.str.contains(r"^\D*[1-9]\d\d\D*$").any()
+
+
 def obvious_mark(cells: Iterable[str]) -> str | None:
     """A shortcut for ordinary files: the one decimal mark that some plain numbers show."""
     marks = {match[1] for match in map(_TELLING.fullmatch, cells) if match}

@@ -7,7 +7,7 @@ ordinary fit, so `--by` and simulated replicates run through the same code.
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import compress
+from itertools import combinations_with_replacement, compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -196,9 +196,7 @@ class Rows(NamedTuple):
     def _add_dense_products(self, halves: Floats) -> None:
         dense, groups = np.asarray(self.dense), self.shape[0]
         if self.group is None or groups == 1:
-            # BLAS's matrix product is slow for very few columns; its dot product is not.
-            few = len(dense) <= 4
-            products = (np.vecdot(dense[:, None], dense) if few else dense @ dense.T)[None]
+            products = _upper_products(dense)[None]
         else:
             order = np.argsort(self.group.astype(np.min_scalar_type(groups)), kind="stable")
             ends = np.cumsum(np.bincount(self.group, minlength=groups)).tolist()
@@ -212,6 +210,17 @@ class Rows(NamedTuple):
         else:
             at = np.array(self.columns)
             halves[:, at[:, None], at] += np.triu(products)
+
+
+def _upper_products(dense: Floats) -> Floats:
+    """By np.dot, which unlike @ lets other threads run meanwhile."""
+    if len(dense) > 4:
+        return np.dot(dense, dense.T)
+    # BLAS's matrix product is slow for very few columns; its dot product is not.
+    products = np.zeros((len(dense), len(dense)))
+    for i, j in combinations_with_replacement(range(len(dense)), 2):
+        products[i, j] = np.dot(dense[i], dense[j])
+    return products
 
 
 def zero_products(shape: tuple[int, int]) -> Floats:

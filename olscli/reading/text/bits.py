@@ -1,5 +1,7 @@
 """A bit for each byte of a text, so that numpy can look at 64 bytes at a time."""
 
+from functools import partial
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,14 +14,19 @@ _STRIDE = 1 << 19
 _ONE = np.uint64(1)
 
 
-def find(array: Bytes, *characters: int) -> list[Bits]:
-    """Where each character stands, worked out in strides that stay in the processor's cache."""
-    found = [np.empty(len(array) // 64 + 1, "<u8") for _ in characters]
+def find(array: Bytes, *characters: int, below: int | None = None) -> list[Bits]:
+    """Where each character stands, worked out in strides that stay in the processor's cache.
+
+    With `below`, last come the bytes that are less than it or are not ASCII.
+    """
+    tests = [partial(np.equal, np.int8(character)) for character in characters]
+    tests += [] if below is None else [partial(np.greater, np.int8(below))]
+    found, signed = [np.empty(len(array) // 64 + 1, "<u8") for _ in tests], array.view(np.int8)
     for words in found:
         words[-1] = 0
     for start in range(0, len(array), _STRIDE):
-        for words, character in zip(found, characters, strict=True):
-            packed = np.packbits(array[start : start + _STRIDE] == character, bitorder="little")
+        for words, test in zip(found, tests, strict=True):
+            packed = np.packbits(test(signed[start : start + _STRIDE]), bitorder="little")
             words.view(np.uint8)[start // 8 :][: len(packed)] = packed
     return found
 

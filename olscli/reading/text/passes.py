@@ -69,7 +69,7 @@ class Pass:
                     before.wait()
             if len(self._rest) > 1:
                 layout = scan(self._rest[:-1] + text, self._separator)
-            self.encoding = self.encoding or encoding_of(text)
+            self.encoding = self.encoding or (None if layout.ascii else encoding_of(text))
             return self._checked(layout, chunk.last, ended)
         finally:
             done.set()

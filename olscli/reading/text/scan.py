@@ -5,6 +5,7 @@ quote and return shifted values. This scan sees every byte, 64 at a time, and al
 record its line in the file. The text always opens with the line end of the record before it.
 """
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +26,8 @@ from olscli.reading.text.tidying import (
 )
 from olscli.stats.arrays import Ints, Mask
 
+_NOT_PLAIN = re.compile(rb'[ "\r\x80-\xff]')
+
 
 class Layout(NamedTuple):
     text: bytes
@@ -38,6 +41,7 @@ class Layout(NamedTuple):
     rest: bytes  # a line end, and the start of a record whose quote is still open
     stray: int | None  # the line of a quote that closes in the middle of a cell
     rowlike: Ints  # records of several lines that could each be a row
+    ascii: bool = False  # whether the text is known to be
 
     def record(self, index: int) -> bytes:
         return self.text[self.ends[index] + 1 : self.ends[index + 1]]
@@ -87,7 +91,27 @@ def scan(text: bytes, gap: str) -> Layout:
     """The whole records in some lines."""
     if gap in (" ", "  "):
         text, gap = single_spaced(without_lone_returns(text), gap), " \t"[len(gap) - 1]
-    return _scan(text, ord(gap))
+    return _scan_plain(text, ord(gap)) or _scan(text, ord(gap))
+
+
+def _scan_plain(text: bytes, separator: int) -> Layout | None:
+    """Most large files have no space, quote, CR or accent, and one test of each byte shows that."""
+    if _NOT_PLAIN.search(text, 0, 4096):
+        return None
+    array = np.frombuffer(text, np.uint8)
+    separators, others = bits.find(array, separator, below=QUOTE + 1)
+    ends = bits.positions(others & ~separators if separator <= QUOTE else others)
+    pairs = np.ndarray(len(text) - 1, "<u2", text, strides=(1,))[ends[:-1]]
+    if ends[-1] != len(text) - 1 or (pairs.astype(np.uint8) != LF).any():
+        return None
+    fields, initials = (
+        np.diff(bits.count_before(separators, ends)) + 1,
+        (pairs >> 8).astype(np.uint8),
+    )
+    lines, none = np.arange(len(ends)), ends[:0]
+    return Layout(
+        text, separator, separators, False, ends, fields, initials, lines, b"\n", None, none, True
+    )
 
 
 def _scan(text: bytes, separator: int, stray: int | None = None, tidied: bool = False) -> Layout:

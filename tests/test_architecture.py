@@ -16,7 +16,7 @@ MAY_IMPORT = {
     "stats": {"numpy", "scipy"},
     "render": {"formula", "rich", "numpy", "polars"},
     "results": {"render"},  # only so that a result can print itself
-    "olscli": {"commands"},  # the Python interface
+    "olscli": {"commands", "numpy"},  # the Python interface
 }
 WATCHED = set(MAY_IMPORT).union(*MAY_IMPORT.values())
 

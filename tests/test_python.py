@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -107,3 +108,25 @@ assert state() == before and "typer" not in sys.modules
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+
+
+def test_blas_has_one_thread_until_the_last_call_ends_even_if_it_fails():
+    script = """
+import numpy, threadpoolctl
+from olscli.blas import one_blas_thread
+threadpoolctl.threadpool_limits(3)
+def threads():
+    print(threadpoolctl.threadpool_info()[0]["num_threads"], end="")
+@one_blas_thread
+def outer():
+    one_blas_thread(threads)()
+    threads()
+    raise KeyError
+try:
+    outer()
+except KeyError:
+    threads()
+"""
+    unset = {name: value for name, value in os.environ.items() if name != "OPENBLAS_NUM_THREADS"}
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, env=unset)
+    assert (done.stdout, done.stderr) == ("113", "")

@@ -2,6 +2,7 @@
 
 from typing import Annotated, Any, Unpack
 
+from olscli.blas import one_blas_thread
 from olscli.commands.data import InputOptions, Source, data_of
 from olscli.commands.model import By, ModelOptions, Seed, seed_of, spec_of
 from olscli.options import Option, checked, refuse_if
@@ -22,6 +23,7 @@ class Options(ModelOptions, InputOptions, total=False):
 # fmt: on
 
 
+@one_blas_thread
 def ate(data: Source, **options: Unpack[Options]) -> Treatment | Any:
     """Estimate the average effect of a treatment. With `by`, the result is a list."""
     o = checked(options, Options)

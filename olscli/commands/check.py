@@ -2,6 +2,7 @@
 
 from typing import Annotated, Unpack
 
+from olscli.blas import one_blas_thread
 from olscli.commands.data import InputOptions, Source, data_of
 from olscli.commands.model import Formulas, ModelOptions, spec_of
 from olscli.options import Option, checked
@@ -15,6 +16,7 @@ class Options(ModelOptions, InputOptions, total=False):
 # fmt: on
 
 
+@one_blas_thread
 def check(data: Source, formula: Formulas = None, **options: Unpack[Options]) -> Checkup:
     """Test the assumptions, and find influential rows."""
     o = checked(options, Options)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Annotated, Unpack
 
+from olscli.blas import one_blas_thread
 from olscli.commands.bootstrap import BootstrapOptions, draws_of
 from olscli.commands.data import InputOptions, Source, data_of
 from olscli.commands.model import By, Formulas, ModelOptions, specs_of
@@ -22,6 +23,7 @@ class Options(ModelOptions, BootstrapOptions, InputOptions, total=False):
 # fmt: on
 
 
+@one_blas_thread
 def compare(data: Source, formula: Formulas = None, **options: Unpack[Options]) -> Comparison:
     """Set several models side by side, on their common sample.
 

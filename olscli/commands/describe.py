@@ -2,6 +2,7 @@
 
 from typing import Annotated, Unpack
 
+from olscli.blas import one_blas_thread
 from olscli.commands.data import InputOptions, Source, data_of
 from olscli.options import Option, Texts, checked, texts
 from olscli.results.describe import Description
@@ -16,6 +17,7 @@ class Options(InputOptions, total=False):
 # fmt: on
 
 
+@one_blas_thread
 def describe(data: Source, **options: Unpack[Options]) -> Description:
     """Summarise the columns, and say how the file was read."""
     given = checked(options, Options)

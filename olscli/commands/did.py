@@ -4,6 +4,7 @@ import math
 import re
 from typing import Annotated, Unpack
 
+from olscli.blas import one_blas_thread
 from olscli.commands.data import InputOptions, Source, data_of
 from olscli.commands.model import ModelOptions, spec_of
 from olscli.errors import UsageError
@@ -24,6 +25,7 @@ class Options(ModelOptions, InputOptions, total=False):
 # fmt: on
 
 
+@one_blas_thread
 def did(data: Source, **options: Unpack[Options]) -> EventStudy:
     """Estimate the effect of a treatment that units adopt at different times."""
     o = checked(options, Options)

@@ -2,6 +2,7 @@
 
 from typing import Unpack
 
+from olscli.blas import one_blas_thread
 from olscli.commands.data import InputOptions, Source, data_of
 from olscli.commands.model import Formulas, ModelOptions, spec_of
 from olscli.options import checked
@@ -12,6 +13,7 @@ class Options(ModelOptions, InputOptions, total=False):
     pass
 
 
+@one_blas_thread
 def explain(data: Source, formula: Formulas = None, **options: Unpack[Options]) -> Explanation:
     """Say what the numbers mean, and show the work."""
     o = checked(options, Options)

@@ -4,6 +4,7 @@ from contextlib import AbstractContextManager, nullcontext
 from itertools import chain
 from typing import TYPE_CHECKING, Annotated, Any, Unpack
 
+from olscli.blas import one_blas_thread
 from olscli.commands.bootstrap import BootstrapOptions, draws_of
 from olscli.commands.data import InputOptions, Source, data_of
 from olscli.commands.model import By, Formulas, ModelOptions, specs_of
@@ -29,6 +30,7 @@ class Options(ModelOptions, BootstrapOptions, InputOptions, total=False):
 # fmt: on
 
 
+@one_blas_thread
 def fit(data: Source, formula: Formulas = None, **options: Unpack[Options]) -> Summary | Any:
     """Estimate a model. With `by` or several `y`, the result is a list of them."""
     o = checked(options, Options)

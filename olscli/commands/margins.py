@@ -2,6 +2,7 @@
 
 from typing import Annotated, Any, Unpack
 
+from olscli.blas import one_blas_thread
 from olscli.commands.data import InputOptions, Source, data_of
 from olscli.commands.model import By, Formulas, ModelOptions, spec_of
 from olscli.options import Option, Texts, checked, texts
@@ -18,6 +19,7 @@ class Options(ModelOptions, InputOptions, total=False):
 # fmt: on
 
 
+@one_blas_thread
 def margins(data: Source, formula: Formulas = None, **options: Unpack[Options]) -> Margins | Any:
     """Each column's average effect, through all its terms. With `by`, a list of results."""
     o = checked(options, Options)

@@ -2,6 +2,7 @@
 
 from typing import Annotated, Any, Literal, Unpack
 
+from olscli.blas import one_blas_thread
 from olscli.commands.data import InputOptions, Source, data_of
 from olscli.commands.model import By, Formulas, ModelOptions, specs_of
 from olscli.options import Option, Texts, checked, refuse_if, texts
@@ -25,6 +26,7 @@ class Options(ModelOptions, InputOptions, total=False):
 # fmt: on
 
 
+@one_blas_thread
 def plot(data: Source, formula: Formulas = None, **options: Unpack[Options]) -> Plot | Any:
     """Draw the fit, or its coefficients. With `by`, a fit is a list of plots."""
     o = checked(options, Options)

@@ -3,6 +3,7 @@
 from io import BytesIO
 from typing import TYPE_CHECKING, Annotated, Any, Unpack
 
+from olscli.blas import one_blas_thread
 from olscli.commands.data import InputOptions, Source, data_of
 from olscli.commands.model import Formulas, ModelOptions, spec_of
 from olscli.options import Option, Texts, checked, refuse_if, texts
@@ -23,6 +24,7 @@ class Options(ModelOptions, InputOptions, total=False):
 # fmt: on
 
 
+@one_blas_thread
 def predict(
     data: Source, formula: Formulas = None, new: Source = None, **options: Unpack[Options]
 ) -> Predictions | Any:

@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Mapping
 from typing import Annotated, Any, Unpack
 
+from olscli.blas import one_blas_thread
 from olscli.commands.data import InputOptions, Source, data_of
 from olscli.commands.model import Formulas, ModelOptions, spec_of
 from olscli.options import Option, checked, flag
@@ -19,6 +20,7 @@ class Options(ModelOptions, InputOptions, total=False):
 # fmt: on
 
 
+@one_blas_thread
 def report(data: Source, formula: Formulas = None, **options: Unpack[Options]) -> Report:
     """The table, its meaning, the checks and the pictures. `save("report.html")` writes it."""
     o = checked(options, Options)

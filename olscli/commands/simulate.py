@@ -4,6 +4,7 @@ import math
 from typing import Annotated, Any, Literal, TypedDict, Unpack
 
 from olscli import limits
+from olscli.blas import one_blas_thread
 from olscli.commands.model import (
     Level,
     Robust,
@@ -51,6 +52,7 @@ class Options(TypedDict, total=False):
 # fmt: on
 
 
+@one_blas_thread
 def simulate(**options: Unpack[Options]) -> Simulation | Any:
     """Watch the estimator over repeated samples from y = beta0 + beta1*x + u.
 

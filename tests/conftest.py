@@ -97,6 +97,7 @@ def small_batches(monkeypatch):
         "stats.solve._CHEAP": 0,
         "stats.solve._BATCH_CELLS": 20,
         "stats.crossing._TABLE_SIZE": 50,
+        "stats.crossing._UNSORTED_BYTES": 100,
         "stats.crosstab._CHUNK": 200,
         "stats.crosstab._DENSE_CELLS": 0,
         "stats.effects._CHUNK": 200,

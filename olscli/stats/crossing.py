@@ -6,6 +6,7 @@ from olscli.stats.arrays import Ints
 from olscli.stats.stream import Stream
 
 _TABLE_SIZE = 1 << 22
+_UNSORTED_BYTES = 1 << 25
 
 
 class Crossing:
@@ -22,15 +23,17 @@ class Crossing:
             self._table[self.cells] = np.arange(len(self.cells))
             return
 
+        narrow = np.min_scalar_type(-span)  # Narrow integers sort faster.
+
         def add(parts: list[Ints], part: Ints) -> None:
-            parts.append(part)
-            if sum(map(len, parts[1:])) > max(len(parts[0]), _TABLE_SIZE):
+            parts.append(part.astype(narrow, copy=False))
+            if sum(new.nbytes for new in parts[1:]) > max(parts[0].nbytes, _UNSORTED_BYTES):
                 parts[:] = [_at_most(parts, least)]
 
-        ordered = _at_most([np.zeros(0, np.int64), *values.fold(list, add)], least)
+        ordered = _at_most([np.zeros(0, narrow), *values.fold(list, add)], least)
         self.cells = ordered[least - 1 :][
             ordered[least - 1 :] == ordered[: len(ordered) - least + 1]
-        ]
+        ].astype(np.int64, copy=False)
         # A hash table holds one code in each slot, which spares most values the search.
         self._bits = min(max(len(self.cells).bit_length() + 3, 16), 22)
         self._guesses = np.full(1 << self._bits, -1, np.int32)

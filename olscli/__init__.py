@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from olscli.errors import DataError, OlsError, UsageError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 COMMANDS = (
     "fit",

@@ -14,3 +14,7 @@ save years fit -f 'wage ~ educ + C(year)' --se hac --lags 2 --where 'female == 1
 save origin fit -f 'wage ~ 0 + educ + I(2*educ)'
 save groups fit -f 'wage ~ exper' --by region --by female --where 'educ > 17'
 save forms compare --y wage --x educ --forms
+save instrument fit -f 'log(wage) ~ exper | year | educ ~ tenure + hours' --cluster firm
+save outcomes fit --y wage --y hours --x educ --estimate '10*educ'
+save few fit -f 'wage ~ educ' --cluster firm --se cr2
+save bootstrap fit -f 'wage ~ educ' --cluster firm --bootstrap 999 --seed 1

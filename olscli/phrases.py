@@ -3,6 +3,9 @@
 import math
 from collections.abc import Iterable, Mapping
 
+# What a terminal would act on, and not show: the inside of a pattern's brackets.
+CONTROL_CHARACTERS = "\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069"
+
 
 def quoted(text: object, longest: int = 60) -> str:
     text = str(text)

@@ -5,6 +5,7 @@ import typer
 from olscli.cli.options import Files, Formula, command
 from olscli.cli.output import OutputOptions, output_of
 from olscli.cli.progress import progress
+from olscli.cli.scripts import FAILED
 from olscli.commands import check as api
 from olscli.options import Option
 
@@ -28,4 +29,4 @@ def check(
         result = api.check(files, formula, **options)
     output.emit(result)
     if strict and any(finding.verdict == "warning" for finding in result.findings):
-        raise typer.Exit(3)
+        raise typer.Exit(FAILED)

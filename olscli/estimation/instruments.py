@@ -11,7 +11,7 @@ from olscli.estimation.covariances.base import Caution, Variance
 from olscli.estimation.fit import Fit, Stages
 from olscli.estimation.model import Term
 from olscli.formula.terms import term_name
-from olscli.formula.variables import CELLS, lags_inside, parts
+from olscli.formula.variables import cells_in, lags_inside
 from olscli.phrases import counted, listed
 from olscli.results import Note
 from olscli.results.instruments import WEAK_F
@@ -151,7 +151,7 @@ def _overlooked(ols: Fit) -> Iterator[Caution]:
     """The square of an endogenous column is endogenous too, and so is its interaction."""
 
     def cells(term: Term) -> set[object]:
-        return {part.key for f in term for part in parts(lags_inside(f.node)) if part.op in CELLS}
+        return {cell.key for f in term for cell in cells_in(lags_inside(f.node))}
 
     model = ols.model
     sources = [found for term in model.endogenous if len(found := cells(term)) == 1]

@@ -1,7 +1,7 @@
 """Keeping the values inside terms, such as x in log(x), for questions that change them."""
 
 from olscli.estimation.model import Model
-from olscli.formula.variables import CELLS, lags_inside, parts, variables
+from olscli.formula.variables import cells_in, lags_inside, variables
 from olscli.reading.values.kinds import Kind
 from olscli.sampling.plan import Plan
 
@@ -13,6 +13,6 @@ def keep_variables(plan: Plan, model: Model) -> None:
     for node in (lags_inside(f.node) for f in model.factors if not f.categorical):
         if optional := any(part.op in _FORGIVING for part in node.walk()):
             plan.number(model.y.node, optional=True)  # A row needs one of the optional numbers.
-        for part in (*variables(node), *(p for p in parts(node) if p.op in CELLS)):
+        for part in (*variables(node), *cells_in(node)):
             if plan.kind(part) != Kind.TEXT:
                 plan.number(part, optional)

@@ -32,6 +32,10 @@ def parts(node: Node) -> Iterator[Node]:
             yield from parts(arg)
 
 
+def cells_in(node: Node) -> list[Node]:
+    return [part for part in parts(node) if part.op in CELLS]
+
+
 def variables(node: Node) -> Iterator[Node]:
     """The outermost cells and steps: a number is a smooth function of these."""
     inner = node.args[0] if node.op == "I" else node

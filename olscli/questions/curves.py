@@ -13,7 +13,7 @@ import numpy as np
 
 from olscli.errors import DataError, UsageError
 from olscli.estimation.fit import where
-from olscli.formula.variables import CELLS, parts
+from olscli.formula.variables import cells_in
 from olscli.phrases import figure, listed, pairs
 from olscli.questions.averages import Averages, Setting
 from olscli.questions.variables import Variable
@@ -214,7 +214,7 @@ def _values(variable: Variable, block: Block) -> Floats:
 
 def _follows(variable: Variable, x: Variable) -> bool:
     """Whether x decides it, as age decides I(age > 40)."""
-    return {part.key for part in parts(variable.node) if part.op in CELLS} == {x.node.key}
+    return {cell.key for cell in cells_in(variable.node)} == {x.node.key}
 
 
 def _partner(averages: Averages, variable: Variable) -> Partner:

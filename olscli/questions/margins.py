@@ -11,12 +11,12 @@ from olscli.errors import DataError, UsageError
 from olscli.estimation.fit import Fit
 from olscli.formula.names import cut
 from olscli.formula.terms import LOG_UNITS
-from olscli.phrases import figure, listed, quoted
+from olscli.phrases import listed, quoted
 from olscli.questions.account import accounts, estimate_records
 from olscli.questions.averages import Averages, Setting
 from olscli.questions.identified import combinations
 from olscli.questions.naming import Naming
-from olscli.questions.points import point_of, shown
+from olscli.questions.points import extrapolation, point_of, shown
 from olscli.questions.setting import Points, Values
 from olscli.questions.variables import Variable
 from olscli.results import Note, distinct_notes
@@ -178,8 +178,7 @@ def _extrapolations(sample: Sample, point: Point) -> Iterator[Note]:
         if variable.slot is not None and not variable.categorical:
             low, high = sample.tally.low[variable.slot], sample.tally.high[variable.slot]
             if not low <= Points(sample, {variable: [value]}).numbers(variable.node)[0] <= high:
-                span = f"{variable.name} runs from {figure(low)} to {figure(high)}"
-                yield Note("extrapolation", f"This extrapolates: in the data, {span}.")
+                yield extrapolation(variable.name, low, high)
 
 
 def _unknown(listing: list[Margin]) -> list[Note]:

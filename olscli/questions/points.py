@@ -6,7 +6,8 @@ from contextlib import suppress
 
 from olscli.errors import UsageError
 from olscli.formula.names import cut
-from olscli.phrases import quoted
+from olscli.phrases import figure, quoted
+from olscli.results import Note
 
 # A comma starts a new pair only if an equals sign follows, so a label may hold commas.
 _BETWEEN = r",(?![^()=]*\))(?=(?:[^,()]|\([^()]*\))*=)"
@@ -33,3 +34,9 @@ def shown(text: str) -> object:
         if re.search("[.eE]", text):
             return float(text)
     return text
+
+
+def extrapolation(name: str, low: float, high: float) -> Note:
+    """For a value beyond a variable's range in the data."""
+    span = f"{name} runs from {figure(low)} to {figure(high)}"
+    return Note("extrapolation", f"This extrapolates: in the data, {span}.")

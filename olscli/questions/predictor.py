@@ -9,8 +9,9 @@ import numpy as np
 
 from olscli.estimation.fit import Fit
 from olscli.formula.terms import LOG_UNITS, term_name
-from olscli.phrases import figure, listed, quoted
+from olscli.phrases import listed, quoted
 from olscli.questions.identified import Relations
+from olscli.questions.points import extrapolation
 from olscli.questions.summary import summary_of
 from olscli.results import Note
 from olscli.sampling.blocks import Block
@@ -145,7 +146,7 @@ class Predictor:
         if self.fit.model.instruments:  # Its whitener gives the fitted x, and not the real one.
             basis = solution.root.copy()
             basis[:, :, 0] += times(solution.root, solution.anchor)
-        least = covariance.middle if covariance.unrepaired is None else covariance.unrepaired
+        least = covariance.before_repair
         floor = 0 if covariance.floor is None else covariance.floor[0] * np.eye(basis.shape[1])
         return basis, [sandwich(basis.mT, m) for m in (covariance.middle, least - floor)]
 
@@ -176,11 +177,7 @@ class Predictor:
                 *f.node.columns
             }:
                 named |= {*f.node.columns}
-                message = (
-                    f"This extrapolates: in the data, {f.name} runs from {figure(low)} to "
-                    f"{figure(high)}."
-                )
-                self.notes.append(Note(code="extrapolation", message=message))
+                self.notes.append(extrapolation(f.name, low, high))
 
     def note_intervals(self, has_weights: bool) -> None:
         spec = self.fit.model.spec

@@ -10,7 +10,7 @@ from olscli.estimation.fit import Fit
 from olscli.estimation.model import Factor, Term
 from olscli.formula.calculus import apply, constant, product
 from olscli.formula.syntax import Node, number
-from olscli.formula.variables import CELLS, lags_inside, parts, variables
+from olscli.formula.variables import CELLS, cells_in, lags_inside, parts, variables
 from olscli.phrases import figure, listed, quoted
 from olscli.questions.dummies import is_binary, stored_powers
 from olscli.questions.naming import Naming
@@ -59,10 +59,10 @@ class Variables:
         self.variables = [
             variable
             for variable in own.values()
-            if variable.node.op in CELLS or not {c.key for c in _cells(variable.node)} <= discrete
+            if variable.node.op in CELLS or not {c.key for c in cells_in(variable.node)} <= discrete
         ]
         # A column inside a step can be set, though it has no slope.
-        for cell in (cell for form in self.forms.values() for cell in _cells(form)):
+        for cell in (cell for form in self.forms.values() for cell in cells_in(form)):
             own.setdefault(cell.key, Variable(cell, cell.name, self.slots.get(cell.key)))
         self._named = {variable.name: variable for variable in own.values()}
         self.naming = Naming(self._named)
@@ -127,7 +127,3 @@ class Variables:
             what = times * (times != "1 times ") + power
             notes.append(Note("square", f"{column.name} is {what}, {how}"))
         return notes
-
-
-def _cells(node: Node) -> list[Node]:
-    return [part for part in parts(node) if part.op in CELLS]

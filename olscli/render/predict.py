@@ -20,9 +20,7 @@ _COLUMNS = {
 
 
 def predict_document(result: Predictions, digits: int) -> Document:
-    found: list[Any] = [
-        {k: v for k, v in asdict(p).items() if v is not None} for p in result.predictions
-    ]
+    found = _fields(result)
     names, keys = list(found[0]["at"]), [key for key in _COLUMNS if key in found[0]]
     rows = [
         [
@@ -48,8 +46,10 @@ def predict_document(result: Predictions, digits: int) -> Document:
 
 
 def predict_records(result: Predictions) -> Records:
-    found: list[Any] = [
-        {k: v for k, v in asdict(p).items() if v is not None} for p in result.predictions
-    ]
+    found = _fields(result)
     names, keys = list(found[0]["at"]), [key for key in found[0] if key != "at"]
     return [*names, *keys], [[*map(p["at"].get, names), *map(p.get, keys)] for p in found]
+
+
+def _fields(result: Predictions) -> list[dict[str, Any]]:
+    return [{k: v for k, v in asdict(p).items() if v is not None} for p in result.predictions]

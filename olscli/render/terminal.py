@@ -8,6 +8,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from olscli.phrases import CONTROL_CHARACTERS
 from olscli.render.document import (
     Chart,
     Document,
@@ -24,7 +25,7 @@ Line = tuple[str, str]  # text, and its style for rich
 
 _GAP = "  "
 _MARGIN = 13  # the least room for labels that is worth having
-_CONTROL = "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+_CONTROL = f"[{CONTROL_CHARACTERS}\ud800-\udfff\ufffe\uffff]"
 _ASCII = {"²": "^2", "³": "^3", "σ": "sigma", "Σ": "sum ", "β": "b", "·": "*", "×": "x", "−": "-"}
 _ASCII |= {"─": "-", "√": "sqrt", "±": "+/-", "χ": "chi", "û": "u", "ŷ": "yhat", "ȳ": "ybar"}
 _ASCII |= {"x̄": "xbar", "₀": "0", "₁": "1", "\u00a0": " ", "≈": "~", "∞": "inf"}

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from olscli.reading.table import RowIds, id_array
-from olscli.stats.arrays import Floats, Ints, Mask
+from olscli.stats.arrays import Floats, Ints, Mask, slices
 from olscli.stats.stream import Stream
 
 EXPANDED_ROWS = 100_000
@@ -40,8 +40,7 @@ class Block(NamedTuple):
 
     def split(self, width: int) -> list["Block"]:
         """Slices that stay small when spelt out to this many columns."""
-        rows = max(2_000_000 // width, 1)
-        return [self.take(slice(start, start + rows)) for start in range(0, len(self.ids), rows)]
+        return list(map(self.take, slices(len(self.ids), 2_000_000 // width)))
 
     def expanded(self) -> Iterator["Block"]:
         """Each row as many times as its count says, a bounded number at a time."""

@@ -8,6 +8,7 @@ from typing import IO
 
 import polars as pl
 
+from olscli.phrases import CONTROL_CHARACTERS
 from olscli.reading.dataset import Dataset
 from olscli.reading.reader import Batch
 from olscli.reading.values import numbers
@@ -19,8 +20,7 @@ from olscli.stats.arrays import Floats
 
 Extend = Callable[[Batch], list[Floats]]
 
-# What a terminal would act on, and not show.
-_CONTROL = "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]"
+_CONTROL = f"[{CONTROL_CHARACTERS}]"
 
 
 def free_names(dataset: Dataset, wanted: list[str]) -> list[str]:

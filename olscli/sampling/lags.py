@@ -108,7 +108,7 @@ class Rows:
         fields, spool = self._plan.fields, Spool(share=0.1)
         names, sources = {f.id: f.name for f in fields}, {s for s, _ in self._shifted.values()}
         sources |= set(self._panel["time"].meta.root_names() if self._panel else ())
-        numeric = [f for f in fields if f.id in sources and f.kind == Kind.NUMBER and not f.label]
+        numeric = [f for f in fields if f.id in sources and f.is_amount]
 
         def keep(batch: Batch) -> tuple[Handle, RowIds, Doubts]:
             doubts = Doubts()

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 import polars as pl
 
 from olscli.errors import DataError, UsageError
+from olscli.formula.algebra import operands
 from olscli.formula.syntax import SHIFTS, Node
 from olscli.phrases import quoted
 from olscli.reading.reader import Batch
@@ -17,7 +18,7 @@ from olscli.sampling.shifts import as_given
 
 
 def parts_of(key: Node) -> list[Node]:
-    return [part for arg in key.args for part in parts_of(arg)] if key.op == ":" else [key]
+    return operands(key, ":")
 
 
 class Plan:

@@ -14,7 +14,7 @@ from olscli.errors import DataError
 from olscli.phrases import quoted
 from olscli.reading.reader import Batch
 from olscli.reading.table import RowIds, id_array
-from olscli.reading.values.kinds import Field, Kind
+from olscli.reading.values.kinds import Field
 from olscli.sampling.blocks import Block
 from olscli.sampling.dictionary import Labels
 from olscli.sampling.doubts import Doubts
@@ -144,7 +144,7 @@ def _look_for_codes(
     plan: Plan, frame: pl.DataFrame, ids: RowIds, index: Ints | None, tally: Tally
 ) -> None:
     measured = plan.plain_numbers()
-    for field in (f for f in plan.fields if f.kind == Kind.NUMBER and not f.label):
+    for field in (f for f in plan.fields if f.is_amount):
         at = measured.get(field.id)
         if at is None or not tally.doubts.see_range(field.name, tally.low[at], tally.high[at]):
             values = frame[field.id].to_numpy()

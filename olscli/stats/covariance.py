@@ -28,6 +28,10 @@ class Covariance(NamedTuple):
     unshared: Floats | None = None  # Σ vv' over the directions that one cluster alone identifies
     correction: Floats | float = 1.0  # the small-sample factor that `middle` includes
 
+    @property
+    def before_repair(self) -> Floats:
+        return self.middle if self.unrepaired is None else self.unrepaired
+
     def of_combinations(self, whitened: Floats) -> Floats:
         """Variances of combinations, given as (groups, combinations, columns). NaN if unknown."""
         found = ((whitened @ self.middle) * whitened).sum(axis=-1)

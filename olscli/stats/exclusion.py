@@ -27,9 +27,9 @@ class Exclusion(NamedTuple):
         at = np.flatnonzero(columns.any(axis=0))
         tested = columns[:, at]
         pairs = tested[:, :, None] & tested[:, None, :] & known[:, None, None]
-        raw = covariance.middle if covariance.unrepaired is None else covariance.unrepaired
         middle, unrepaired = (
-            np.nan_to_num(whole[:, at[:, None], at]) * pairs for whole in (covariance.middle, raw)
+            np.nan_to_num(whole[:, at[:, None], at]) * pairs
+            for whole in (covariance.middle, covariance.before_repair)
         )
         return Exclusion(
             solution.projection[:, at] * tested,

@@ -5,7 +5,7 @@ from itertools import chain
 
 import numpy as np
 
-from olscli.stats.arrays import Floats, Ints
+from olscli.stats.arrays import Floats, Ints, slices
 from olscli.stats.rows import Rows, mirrored, zero_products
 
 _DENSE_CELLS = 2_000_000
@@ -26,8 +26,7 @@ def bartlett_meat(ordered: Iterable[Rows], shape: tuple[int, int], lags: Ints) -
 
 
 def _narrow(parts: Iterable[Rows], width: int) -> Iterator[Rows]:
-    size = _DENSE_CELLS // width
-    return (rows.take(slice(at, at + size)) for rows in parts for at in range(0, rows.size, size))
+    return (rows.take(some) for rows in parts for some in slices(rows.size, _DENSE_CELLS // width))
 
 
 def _lag_by_lag(ordered: Iterable[Rows], width: int, lags: int) -> Floats:

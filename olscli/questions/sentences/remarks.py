@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from olscli.formula.calculus import ONE, apply, total
 from olscli.formula.syntax import Node
 from olscli.formula.terms import term_name
-from olscli.formula.variables import CELLS, lags_inside, parts
+from olscli.formula.variables import CELLS, cells_in, lags_inside
 from olscli.phrases import figure, percent
 from olscli.questions.expressions import delta_method
 from olscli.questions.sentences.subject import Subject, interval_of
@@ -30,7 +30,7 @@ def _long_runs(subject: Subject) -> Iterator[str]:
         for name in {name for factor in term for name in subject.averages.forms[factor].columns}:
             uses[name] = uses.get(name, 0) + 1
         form, at = subject.averages.forms[term[0]], subject.position[term]
-        once = sum(part.op in CELLS for part in parts(form)) == 1
+        once = len(cells_in(form)) == 1
         if len(term) == 1 and not term[0].categorical and once and fit.solution.kept[0, at]:
             series.setdefault(_unlagged(form).key, []).append(at)
 

@@ -2,7 +2,7 @@
 
 from olscli.estimation.fit import Fit
 from olscli.estimation.model import Factor, Term
-from olscli.formula.variables import CELLS, parts
+from olscli.formula.variables import cells_in
 from olscli.questions.averages import Averages
 from olscli.questions.sentences.wording import Interval, Outcome, Step, step_in
 from olscli.reading.values.kinds import Kind
@@ -22,7 +22,7 @@ class Subject:
         self.y = Outcome(y.node, self.averages.is_binary(y.slot), summary.level)
         self.position = {column.term: at for at, column in enumerate(fit.design.columns[:-1])}
         self._cells = {
-            factor: {part.key for part in parts(form) if part.op in CELLS}
+            factor: {cell.key for cell in cells_in(form)}
             for factor, form in self.averages.forms.items()
         }
         self._terms: dict[object, list[Term]] = {}

@@ -19,7 +19,7 @@ _LEVEL_WIDTH = 0.7  # of the strip in which a level's points are spread
 
 
 def plot_document(plot: Plot, digits: int) -> Document:
-    picture = _picture(plot)
+    (picture,) = plot_pictures(plot)
     return [Heading(plot.title), chart(picture), Paragraph(picture.caption, "dim", joined=True)]
 
 
@@ -34,19 +34,17 @@ def plot_list_document(plots: Plots, digits: int) -> Document:
 
 def plot_pictures(result: Plot | Plots) -> list[Picture]:
     """Groups share an axis, unless that would squeeze one of them into a corner."""
-    pictures = list(map(_picture, _drawn(result)))
+    plots = _drawn(result)
+    # A level keeps its colour in a group that lacks another.
+    labels = list(dict.fromkeys(line.label for plot in plots for line in plot.lines or ()))
+    pictures = [_picture(plot, labels) for plot in plots]
     for name in ("x", "y"):
         axes: list[Axis] = [getattr(picture, name) for picture in pictures]
         low, high = min(axis.low for axis in axes), max(axis.high for axis in axes)
         if all(axis.high - axis.low > (high - low) / 4 for axis in axes):
             shared = {name: axes[0]._replace(low=low, high=high)}
             pictures = [picture._replace(**shared) for picture in pictures]  # type: ignore[arg-type]
-    # A level keeps its colour in a group that lacks another.
-    labels = list(dict.fromkeys(x.label for plot in _drawn(result) for x in plot.lines or ()))
-    return [
-        picture._replace(layers=_layers(plot, labels))
-        for picture, plot in zip(pictures, _drawn(result), strict=True)
-    ]
+    return pictures
 
 
 def _drawn(result: Plot | Plots) -> list[Plot]:
@@ -57,7 +55,7 @@ def _lines(plot: Plot) -> list[Line]:
     return [plot.line] if plot.line else plot.lines or []
 
 
-def _picture(plot: Plot) -> Picture:
+def _picture(plot: Plot, labels: list[str | None]) -> Picture:
     points, lines, dates = plot.points, _lines(plot), plot.dates or ()
     # A band may be far wider than the data, and a curve may run off to a pole.
     low, high = min(points.y), max(points.y)
@@ -73,7 +71,7 @@ def _picture(plot: Plot) -> Picture:
         if plot.x_levels
         else axis_over(plot.x_label, [*points.x, *(x for c in lines for x in c.x)], "x" in dates),
         axis_over(plot.y_label, [low, high, *heights], "y" in dates),
-        _layers(plot, [line.label for line in lines]),
+        _layers(plot, labels),
         panel=pairs(plot.group or {}),
     )
 

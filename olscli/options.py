@@ -95,7 +95,7 @@ def _typed(name: str, value: Any, kind: Any, option: Option) -> Any:
         # A column or a term is never blank, though a separator or a title may be.
         named = option.metavar in ("COL", "TERM", "CONDITION")
         refuse_if(named and not text.strip(), f"{flag(name)} has an empty value. Give it a column.")
-        return value if kind is object else text
+        return text
     try:
         number = float(text) if kind is float else int(text)
     except ValueError:

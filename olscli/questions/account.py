@@ -96,11 +96,9 @@ def _value_labels(fit: Fit, sample: Sample, by: Mapping[str, list[Any]]) -> obje
     ]
 
 
-def estimate_records(found: Estimates, *more: Any) -> list[Estimate]:
-    """A record for each estimate, group after group. `more` are arrays of the fields after df."""
-    arrays = (
-        None if values is None else values.ravel() for values in (*estimate_arrays(found), *more)
-    )
+def estimate_records(found: Estimates) -> list[Estimate]:
+    """A record for each estimate, group after group."""
+    arrays = (None if values is None else values.ravel() for values in estimate_arrays(found))
     return listed(Estimate(*arrays), found.estimate.size)  # type: ignore[arg-type]
 
 
